@@ -1,0 +1,32 @@
+"""Quantum kernel classifiers and feature selection on a shot budget."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shofar.estimators.frugal import FrugalSVC
+    from shofar.estimators.nominal import NominalSVC
+    from shofar.estimators.robust import RobustSVC
+    from shofar.kernels.fidelity import FidelityKernel
+    from shofar.selection.selector import IsingSelector
+
+__all__ = ["FidelityKernel", "FrugalSVC", "IsingSelector", "NominalSVC", "RobustSVC"]
+
+# Loaded on first use, so that a workflow job depends only on the modules that it names.
+_MODULES = {
+    "FidelityKernel": "kernels.fidelity",
+    "FrugalSVC": "estimators.frugal",
+    "IsingSelector": "selection.selector",
+    "NominalSVC": "estimators.nominal",
+    "RobustSVC": "estimators.robust",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'shofar' has no attribute {name!r}")
+    return getattr(import_module(f"shofar.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""scikit-learn classifiers: thin shells over the kernels and the training programs."""

@@ -1,0 +1,1 @@
+"""Certified prediction on few shots: sparse training, allocation and early stopping."""

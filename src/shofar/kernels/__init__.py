@@ -1,0 +1,1 @@
+"""Fidelity kernels: exact, simulated with shots, or measured on a device."""

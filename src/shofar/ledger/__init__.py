@@ -1,0 +1,1 @@
+"""The papers' checkable claims, and the verdict on each."""

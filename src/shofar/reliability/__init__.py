@@ -1,0 +1,1 @@
+"""How often shot noise changes a label: bounds, simulation and approximation."""

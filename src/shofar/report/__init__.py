@@ -1,0 +1,1 @@
+"""Pages built from a run's tables and figures."""

@@ -1,0 +1,1 @@
+"""Feature selection: mutual information, its Ising model and the model's solvers."""

@@ -1,0 +1,1 @@
+"""The experiments, as functions from settings and arrays to tables."""

@@ -1,0 +1,1 @@
+"""Starts the Snakemake workflow. Imports no numerical library."""
