@@ -1,0 +1,55 @@
+"""Every program in cvxpy: the reference, and the fast solver's last resort."""
+
+import warnings
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from shofar.svm.problem import Answer, Problem
+from shofar.svm.program import NORM_ORDERS
+
+# At its default accuracy, Clarabel leaves coefficients that should be zero above the pruning level.
+ACCURATE = {"solver": "CLARABEL", "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
+
+
+def solve_in_cvxpy(problem: Problem, settings: dict[str, Any] = ACCURATE) -> Answer | None:
+    """The answer of cvxpy, not yet certified, or None if it has none."""
+    model, beta, alpha = (_dual_model if problem.program.nominal else _primal_model)(problem)
+    try:
+        # The duality gap judges accuracy, so cvxpy's own doubts would only be noise.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            model.solve(**settings)
+    except cp.SolverError:
+        return None
+    if beta.value is None:
+        return None
+    return Answer(beta.value, alpha.value)
+
+
+def _dual_model(problem: Problem) -> tuple[cp.Problem, cp.Expression, cp.Variable]:
+    """The nominal SVM. On a singular kernel only the dual fixes β, as yα."""
+    alpha = cp.Variable(len(problem.labels))
+    beta = cp.multiply(problem.labels, alpha)
+    signed_kernel = problem.kernel * np.outer(problem.labels, problem.labels)
+    objective = cp.quad_form(alpha, signed_kernel, assume_PSD=True) / 2 - cp.sum(alpha)
+    constraints = [alpha >= 0, alpha <= problem.costs, cp.sum(beta) == 0]
+    return cp.Problem(cp.Minimize(objective), constraints), beta, alpha
+
+
+def _primal_model(problem: Problem) -> tuple[cp.Problem, cp.Expression, cp.Variable]:
+    program, rows = problem.program, len(problem.labels)
+    beta, intercept, slack = cp.Variable(rows), cp.Variable(), cp.Variable(rows, nonneg=True)
+    size = cp.Variable()
+    margins = cp.multiply(problem.labels, problem.kernel @ beta + intercept)
+    constraints = [
+        margins + slack >= 1 + program.radius * size,
+        cp.norm(beta, NORM_ORDERS[program.norm]) <= size,
+    ]
+    if program.linear:
+        penalty: cp.Expression = size
+    else:
+        shifted = problem.kernel + program.shift * np.eye(rows)
+        penalty = cp.quad_form(beta, shifted, assume_PSD=True) / 2
+    model = cp.Problem(cp.Minimize(penalty + problem.costs @ slack), constraints)
+    return model, beta, constraints[0].dual_variables[0]

@@ -1,0 +1,34 @@
+"""The classifier of least ‖β‖₁, which needs the fewest shots in total."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from shofar.svm.program import Program
+from shofar.svm.solve import Solution, solve_sweep
+
+
+def solve_sparse(
+    kernel: np.ndarray,
+    labels: np.ndarray,
+    cost: float,
+    weights: np.ndarray | None = None,
+    solver: str = "auto",
+) -> Solution:
+    """Minimise ‖β‖₁ + cost Σᵢ wᵢξᵢ, with ξᵢ ≥ max(0, 1 - yᵢ(Kβ + b)ᵢ).
+
+    Where the classes can be separated, every large enough cost gives the hard margin.
+    """
+    return solve_sparse_sweep(kernel, labels, [cost], weights, solver)[0]
+
+
+def solve_sparse_sweep(
+    kernel: np.ndarray,
+    labels: np.ndarray,
+    costs: Iterable[float],
+    weights: np.ndarray | None = None,
+    solver: str = "auto",
+) -> list[Solution]:
+    """`solve_sparse` at each cost. Each solve starts from the last, so give the costs in order."""
+    programs = [Program(cost, "l1", linear=True) for cost in costs]
+    return solve_sweep(programs, kernel, labels, weights, solver)
