@@ -1,0 +1,1 @@
+"""Users' tables: CSV, TSV, Excel and Parquet, as people save them."""
