@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 __all__ = ["FidelityKernel", "FrugalSVC", "IsingSelector", "NominalSVC", "RobustSVC"]
 
 # Loaded on first use, so that a workflow job depends only on the modules that it names.
-_MODULES = {
+PUBLIC_MODULES = {
     "FidelityKernel": "kernels.fidelity",
     "FrugalSVC": "estimators.frugal",
     "IsingSelector": "selection.selector",
@@ -23,9 +23,9 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    if name not in PUBLIC_MODULES:
         raise AttributeError(f"module 'shofar' has no attribute {name!r}")
-    return getattr(import_module(f"shofar.{_MODULES[name]}"), name)
+    return getattr(import_module(f"shofar.{PUBLIC_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,0 +1,39 @@
+# The full study. Each key is described in workflow/schemas/. Another config file needs to hold
+# only what differs from this one.
+seeds: 20
+seeds_per_job: 20
+figure_dataset: circles
+
+datasets:
+  circles: {generator: circles, train: 40, test: 360, standardise: all, embedding: angle}
+  havlicek: {generator: havlicek, train: 40, test: 40, embedding: iqp}
+  moons: {generator: moons, train: 50, test: 350, embedding: iqp+angle}
+  checkerboard:
+    {generator: checkerboard, train: 100, test: 300, standardise: all, scale: 3.2, embedding: iqp}
+  # Two other readings of the paper's text, to show how much the results depend on the reading.
+  moons_rx_first: {generator: moons, train: 50, test: 350, standardise: all, embedding: angle+iqp}
+  checkerboard_4q:
+    {generator: checkerboard, train: 100, test: 300, standardise: all, repeat: 2, embedding: iqp}
+  breast_cancer: &real
+    generator: real
+    name: breast_cancer
+    train: 200
+    test: 200
+    standardise: train
+    components: 5
+    scale: 0.5
+    embedding: angle
+    C: 1
+    studies: [frugal]
+  wine: {<<: *real, name: wine, train: 100, test: 78}
+  digits: {<<: *real, name: digits, train: 150, test: 200}
+
+classifiers:
+  C: 1000
+  delta: 0.01
+  max_log2_shots: 18
+  trials: 200
+  confidence_interval: {l2: 0.1, l1: 0.01}
+  device_noise: {depolarizing: 0.05, train_shots: 400, trials: 100}
+  training_noise: {train_shots: [10, 100, 200, 400]}
+  coverage: {trials: 500, refits: 10, shots: 4096}

@@ -1,0 +1,17 @@
+# The same rules, small. Its numbers show that the workflow runs; they are not results.
+seeds: 2
+seeds_per_job: 2
+
+datasets:
+  moons: null
+  checkerboard: null
+  moons_rx_first: null
+  checkerboard_4q: null
+  breast_cancer: null
+  digits: null
+
+classifiers:
+  max_log2_shots: 15
+  trials: 50
+  device_noise: {trials: 25}
+  coverage: {trials: 100, refits: 2}

@@ -1,0 +1,1 @@
+"""Seeded two-class datasets."""

@@ -1,0 +1,74 @@
+"""The paper's sufficient shot counts, N for each kernel entry.
+
+`margins` are y·g(x) of the exact classifier. A bound is infinite if no N is enough.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shofar.kernels.noise import NoiseModel
+
+# Support vectors sit at margin 1 only up to the solver's accuracy.
+MARGIN_TOLERANCE = 1e-6
+
+
+def margin_error(margins: np.ndarray, margin: float, tolerance: float = MARGIN_TOLERANCE) -> float:
+    """ε_γ, the share of points whose margin is below γ (Eq. 30)."""
+    return float(np.mean(margins < margin * (1 - tolerance)))
+
+
+def best_margin(margins: np.ndarray) -> float:
+    """γ*, the largest γ whose margin error is no more than the plain error (Eq. 34)."""
+    return float(margins[margins >= 0].min(initial=np.inf))
+
+
+def bernoulli_proxy(chance: ArrayLike) -> np.ndarray:
+    """The optimal sub-Gaussian variance proxy of one shot (Eq. 79). The variance is not one."""
+    bias = np.abs(2 * np.asarray(chance, dtype=float) - 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(bias == 0, 0.25, bias / (4 * np.arctanh(bias)))
+
+
+def shots_for_deviation(noise: NoiseModel, deviation: float, delta: float) -> float:
+    """The least N at which Δ(δ, N) ≤ `deviation`: Remark 3, with Eq. 73's extra noise."""
+    if not 0 < delta < 1:
+        raise ValueError(f"delta must be between 0 and 1, not {delta!r}")
+    room = deviation**2 / (2 * math.log(1 / delta)) - noise.extra_sigma**2
+    return max(1, math.ceil(noise.factor**2 / (4 * room))) if room > 0 else math.inf
+
+
+def shots_for_point(noise: NoiseModel, beta: np.ndarray, margin: float, delta: float) -> float:
+    """Theorem 1: a point with |g| ≥ `margin` keeps its label with probability 1 − δ.
+
+    At γ* this is Corollary 2.1, which holds only if no misclassified point has |g| < γ*.
+    At the smallest |g| it covers every point.
+    """
+    length = float(np.linalg.norm(beta))
+    return shots_for_deviation(noise, margin / length, delta) if length else 1
+
+
+def shots_for_dataset(
+    noise: NoiseModel, beta: np.ndarray, margin: float, points: int, delta: float
+) -> float:
+    """N_sg of Theorem 2: with probability 1 − δ, the error over `points` is at most ε_γ.
+
+    Corollary 2.2 takes γ*, and Corollary 2.3 takes γ = 1 on the training set.
+    """
+    return shots_for_point(noise, beta, margin, delta / points)
+
+
+def shots_before_training(
+    noise: NoiseModel, support_vectors: int, C: float, margin: float, points: int, delta: float
+) -> float:
+    """Remark 2: Theorem 2 with every support vector's weight at its limit C."""
+    return shots_for_dataset(noise, np.full(support_vectors, C), margin, points, delta)
+
+
+def shots_for_precision(noise: NoiseModel, entries: int, precision: float, delta: float) -> float:
+    """Theorem 5: with probability 1 − δ, `entries` estimates err by at most ε in Frobenius norm.
+
+    An entry can err in two directions, so δ is halved; the paper's Eq. 108 leaves that out.
+    """
+    return shots_for_deviation(noise, precision / math.sqrt(entries), delta / (2 * entries))

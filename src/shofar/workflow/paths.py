@@ -1,0 +1,14 @@
+"""Where the workflow's files are, in a checkout or in an installed wheel."""
+
+from pathlib import Path
+
+LIBRARY = Path(__file__).resolve().parents[1]
+_BUNDLE = LIBRARY / "_bundle"
+ROOT = _BUNDLE if _BUNDLE.is_dir() else LIBRARY.parents[1]
+
+SNAKEFILE = ROOT / "Snakefile"
+FULL_CONFIG = ROOT / "config" / "config.yaml"
+QUICK_CONFIG = ROOT / "config" / "quick.yaml"
+PROFILES = ROOT / "workflow" / "profiles"
+SCHEMAS = ROOT / "workflow" / "schemas"
+RESULTS = ROOT / "results"
