@@ -1,4 +1,4 @@
-"""What a measurement of a kernel entry returns: the one model behind sampling, bounds and training."""
+"""What measuring a kernel entry returns: the one model behind sampling, bounds and training."""
 
 import math
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ class NoiseModel:
     qubits : width of a state. Only depolarizing depends on it.
     slope : q, if estimates are divided by it for mitigation or calibration.
     extra_sigma : sub-Gaussian norm of any other unbiased noise (Eq. 73).
+    offset : what that correction subtracts first. Raw estimates have the mean
+        `slope * overlap + offset`, and the methods take and give corrected overlaps.
     """
 
     circuit: str = "gates"
@@ -27,6 +29,7 @@ class NoiseModel:
     qubits: int = 1
     slope: float = 1.0
     extra_sigma: float = 0.0
+    offset: float = 0.0
 
     def __post_init__(self) -> None:
         if self.circuit not in CIRCUIT_FACTORS:
@@ -56,17 +59,18 @@ class NoiseModel:
 
     def probability(self, overlap: ArrayLike) -> np.ndarray:
         """The chance that one shot succeeds, where the estimate's mean is `overlap`."""
-        overlap = np.clip(overlap, 0.0, 1.0)
-        return overlap if self.circuit == "gates" else (1 + overlap) / 2
+        raw = np.clip(self.slope * np.asarray(overlap) + self.offset, 0.0, 1.0)
+        return raw if self.circuit == "gates" else (1 + raw) / 2
 
     def estimate(self, frequency: ArrayLike) -> np.ndarray:
         """The overlap that a share of successful shots stands for."""
         frequency = np.asarray(frequency)
-        return frequency if self.circuit == "gates" else 2 * frequency - 1
+        raw = frequency if self.circuit == "gates" else 2 * frequency - 1
+        return (raw - self.offset) / self.slope
 
     def outcome_weights(self, beta: np.ndarray, intercept: float) -> tuple[np.ndarray, float]:
         """(w, b₀) such that β·K + b = w·p + b₀ in success probabilities p."""
-        return (beta, intercept) if self.circuit == "gates" else (2 * beta, intercept - beta.sum())
+        return self.factor * beta, intercept + float(self.estimate(0.0)) * beta.sum()
 
     def sample(self, overlap: ArrayLike, shots: int, rng: np.random.Generator) -> np.ndarray:
         """An independent estimate of each entry."""

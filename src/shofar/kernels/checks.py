@@ -1,0 +1,18 @@
+"""Checks of parameters that kernels and estimators share."""
+
+import math
+from numbers import Real
+from typing import Any
+
+
+def check_count(name: str, value: Any, least: int = 1) -> int:
+    """`value` as an int. A whole float, such as 1e6, is accepted."""
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def check_positive(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} must be a positive, finite number, not {value!r}")
+    return float(value)

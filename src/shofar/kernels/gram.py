@@ -1,0 +1,90 @@
+"""Exact kernel matrices."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg.blas import zgemm, zherk
+
+from shofar.kernels.embeddings import Embedding, resolve
+from shofar.kernels.states import MEMORY_GB, prepare, require_matrix_memory, require_state_memory
+from shofar.kernels.tracing import Trace, trace
+
+_BLOCK = 256
+_MIN_REGISTER = 4  # narrower registers would save less than their pass over the matrix costs
+
+
+def fidelities(
+    embedding: Embedding,
+    X: ArrayLike,
+    Y: ArrayLike | None = None,
+    qubits: int | None = None,
+    memory_gb: float = MEMORY_GB,
+) -> np.ndarray:
+    """|⟨φ(x)|φ(y)⟩|² for each row x of X and y of Y. Without Y it is exactly symmetric.
+
+    Registers of wires that no gate joins are simulated apart, and their fidelities multiplied.
+    """
+    X = np.asarray(X, dtype=float)
+    points = X if Y is None else np.concatenate([X, np.asarray(Y, dtype=float)])
+    columns = slice(0 if Y is None else len(X), None)
+    qubits = qubits or X.shape[1]
+    require_matrix_memory(len(X), len(points[columns]), memory_gb)
+    if isinstance(embedding, str) and "iqp" in embedding.split("+"):
+        # Refuse before its n² gates are built.
+        require_state_memory(len(points), qubits, memory_gb)
+    traces = trace(resolve(embedding), points, qubits)
+    registers = _registers(traces, qubits)
+    require_state_memory(len(points), max(map(len, registers)), memory_gb)
+    matrix = np.ones((len(X), len(points[columns])))
+    for wires in registers:
+        states = prepare(traces, wires)
+        if Y is None:
+            _multiply_upper(matrix, states)
+        else:
+            _multiply(matrix, states[: len(X)], states[columns])
+        del states
+    if Y is None:
+        _mirror(matrix)
+    return np.minimum(matrix, 1, out=matrix)
+
+
+def _registers(traces: list[Trace], qubits: int) -> list[list[int]]:
+    joined = {wire: frozenset([wire]) for wire in range(qubits)}
+    for wires in {gate.wires for _, gates in traces for gate in gates}:
+        union = frozenset().union(*(joined[wire] for wire in wires))
+        joined.update(dict.fromkeys(union, union))
+    registers: list[list[int]] = []
+    for group in dict.fromkeys(joined.values()):
+        if registers and len(registers[-1]) + len(group) <= _MIN_REGISTER:
+            registers[-1] += sorted(group)
+        else:
+            registers.append(sorted(group))
+    return registers
+
+
+def _multiply(matrix: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    for first in range(0, len(left), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        # BLAS conjugates as it goes, so the states are never copied.
+        matrix[block] *= _squared(zgemm(1, right.T, left[block].T, trans_a=2).T)
+
+
+def _multiply_upper(matrix: np.ndarray, states: np.ndarray) -> None:
+    for first in range(0, len(states), _BLOCK):
+        block, later = slice(first, first + _BLOCK), slice(first + _BLOCK, None)
+        matrix[block, block] *= _squared(zherk(1, states[block].T, trans=2, lower=1).T)
+        if len(states[later]):
+            _multiply(matrix[block, later], states[block], states[later])
+
+
+def _squared(amplitudes: np.ndarray) -> np.ndarray:
+    parts = amplitudes.view(float)
+    parts *= parts
+    return parts[:, ::2] + parts[:, 1::2]
+
+
+def _mirror(matrix: np.ndarray) -> None:
+    for first in range(0, len(matrix), _BLOCK):
+        block, later = slice(first, first + _BLOCK), slice(first + _BLOCK, None)
+        matrix[block, block] += matrix[block, block].T
+        matrix[later, block] = matrix[block, later].T
+    np.fill_diagonal(matrix, 1)
