@@ -1,0 +1,106 @@
+"""The ordinary support vector machine on a quantum kernel."""
+
+import numpy as np
+
+from shofar.estimators.duels import Training
+from shofar.estimators.uniform import UniformShotClassifier, label_flips
+from shofar.kernels.checks import check_count
+from shofar.kernels.fidelity import FidelityKernel, Seed
+from shofar.kernels.noise import NoiseModel
+from shofar.svm.model import KernelModel
+from shofar.svm.program import nominal_program
+from shofar.svm.solve import solve
+
+_SHOT_CHOICES = 2 ** np.arange(17)
+_TOLERATED_FLIPS = 0.01
+_JUDGED_ROWS = 200
+
+
+class NominalSVC(UniformShotClassifier):
+    """The soft-margin SVM (program 8), trained as if predictions had no shot noise.
+
+    Parameters
+    ----------
+    kernel : FidelityKernel or "precomputed", default=FidelityKernel("angle")
+    shots : int, optional
+        N, the shots for each support vector in a measured prediction. By default, the least power
+        of two, up to 2¹⁶, at which 1% or fewer of the training labels are expected to flip.
+    C : float, default=1000.0
+        The price of a margin violation. Lower it for classes that overlap.
+    train_shots : int, optional
+        T, the shots for each entry of the training matrix, which is exact by default. With
+        "precomputed", it says how the matrix was measured.
+    circuit : {"gates", "swap"}, optional
+        Overrides the kernel's. With "precomputed" it may be a `NoiseModel`.
+    class_weight : dict or "balanced", optional
+        Multiplies C for each class.
+    solver : {"auto", "cvxpy"}, default="auto"
+    random_state : int or Generator, optional
+        Seeds simulated shots.
+
+    Attributes
+    ----------
+    beta_ : ndarray of shape (rows,), or (pairs of classes, rows) for more than two classes
+    intercept_ : float, or ndarray of shape (pairs of classes,)
+    support_ : the indices of the training rows that a prediction measures
+    shots_ : int
+    training_matrix_, training_source_, training_cost_ : the matrix; "exact", "simulated",
+        "device" or "precomputed"; and the shots, circuits and submissions behind it
+
+    Examples
+    --------
+    >>> X, y = [[0.0], [0.4], [2.6], [3.0]], ["low", "low", "high", "high"]
+    >>> model = NominalSVC(FidelityKernel("angle"), shots=100, random_state=0).fit(X, y)
+    >>> model.measure([[0.2], [2.8]])
+      label  shots
+    0   low    200
+    1  high    200
+    """
+
+    _needs_circuit = False
+
+    def __init__(
+        self,
+        kernel: FidelityKernel | str | None = None,
+        shots: int | None = None,
+        *,
+        C: float = 1000.0,
+        train_shots: int | None = None,
+        circuit: str | NoiseModel | None = None,
+        class_weight: dict | str | None = None,
+        solver: str = "auto",
+        random_state: Seed = None,
+    ) -> None:
+        self.kernel = kernel
+        self.shots = shots
+        self.C = C
+        self.train_shots = train_shots
+        self.circuit = circuit
+        self.class_weight = class_weight
+        self.solver = solver
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.shots is not None:
+            check_count("shots", self.shots)
+
+    def _train(self, training: Training) -> list[KernelModel]:
+        models = train_nominal(training, self.C, self.solver)
+        self.shots_ = _reliable_shots(training, models) if self.shots is None else int(self.shots)
+        return models
+
+
+def train_nominal(training: Training, C: float, solver: str) -> list[KernelModel]:
+    return [
+        solve(nominal_program(C), duel.matrix, duel.labels, duel.weights, solver).model
+        for duel in training.duels
+    ]
+
+
+def _reliable_shots(training: Training, models: list[KernelModel]) -> int:
+    rows = slice(None, None, 1 + len(training.codes) // _JUDGED_ROWS)
+    beta, intercepts = training.coefficients(models)
+    flips = label_flips(training.matrix[rows], beta, intercepts, training.noise, _SHOT_CHOICES)
+    enough = np.average(flips, axis=1, weights=training.weights[rows]) <= _TOLERATED_FLIPS
+    return int(_SHOT_CHOICES[enough].min(initial=_SHOT_CHOICES[-1]))

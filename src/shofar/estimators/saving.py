@@ -1,0 +1,119 @@
+"""A fitted classifier as plain data that JSON can hold. Restoring it runs no code from the file."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+import shofar
+from shofar.estimators.base import KernelClassifier
+from shofar.kernels.cost import Cost
+from shofar.kernels.embeddings import Embedding, is_import, resolve
+from shofar.kernels.fidelity import FidelityKernel
+from shofar.kernels.noise import NoiseModel
+
+FORMAT = 1
+_CLASSIFIERS = ("NominalSVC", "RobustSVC", "FrugalSVC")
+_TYPES: dict[str, type] = {kind.__name__: kind for kind in (Cost, NoiseModel, FidelityKernel)}
+
+
+def export(model: KernelClassifier) -> dict[str, Any]:
+    """The settings and fitted attributes. The device and the training matrix are left out."""
+    check_is_fitted(model)
+    fitted = {name: value for name, value in vars(model).items() if _is_fitted_attribute(name)}
+    return {
+        "format": FORMAT,
+        "classifier": type(model).__name__,
+        "parameters": {name: _encode(value) for name, value in model.get_params(False).items()},
+        "fitted": {name: _encode(value) for name, value in fitted.items()},
+    }
+
+
+def restore(
+    data: dict[str, Any], device: Any = None, allow_import: bool = False
+) -> KernelClassifier:
+    """The classifier that `export` described, measuring on `device` or else on the simulator.
+
+    An embedding given as "package.module:function" is code, so it needs `allow_import`.
+    """
+    try:
+        if data["format"] != FORMAT or data["classifier"] not in _CLASSIFIERS:
+            raise ValueError(
+                f"cannot restore {data['classifier']!r} of format {data['format']!r}; this version "
+                f"reads {', '.join(_CLASSIFIERS)} of format {FORMAT}"
+            )
+        parameters = {name: _decode(value) for name, value in data["parameters"].items()}
+        model = getattr(shofar, data["classifier"])(**parameters)
+        for name in filter(_is_fitted_attribute, data["fitted"]):
+            setattr(model, name, _decode(data["fitted"][name]))
+        kernels = [k for k in (model.kernel, model.kernel_) if isinstance(k, FidelityKernel)]
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"the saved classifier is damaged: {error!r}") from error
+    for kernel in kernels:
+        if is_import(kernel.embedding) and not allow_import:
+            raise ValueError(
+                f"the saved classifier would import and run {kernel.embedding!r} as its embedding; "
+                "pass allow_import=True if you trust it"
+            )
+        kernel.device = device
+    if device is not None and not kernels:
+        raise ValueError("a classifier trained on a precomputed matrix has no circuit to run")
+    model._rng = np.random.default_rng(model.random_state)
+    return model
+
+
+def _is_fitted_attribute(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
+def _encode(value: Any) -> Any:
+    match value:
+        case np.generic():
+            return value.item()
+        case None | bool() | int() | float() | str():
+            return value
+        case list() | tuple():
+            return [_encode(item) for item in value]
+        case dict():
+            return {"type": "dict", "items": _encode(list(value.items()))}
+        case np.ndarray():
+            items = _encode(value.ravel().tolist())
+            return {
+                "type": "array",
+                "dtype": value.dtype.str,
+                "shape": [*value.shape],
+                "items": items,
+            }
+        case Cost() | NoiseModel():
+            return {"type": type(value).__name__, "fields": _encode(asdict(value))}
+        case FidelityKernel():
+            fields = value.get_params(False) | {"embedding": _name(value.embedding), "device": None}
+            return {"type": "FidelityKernel", "fields": _encode(fields)}
+        case np.random.Generator() | np.random.RandomState():
+            return None
+    raise TypeError(f"cannot save a {type(value).__name__} as plain data")
+
+
+def _decode(value: Any) -> Any:
+    match value:
+        case list():
+            return [_decode(item) for item in value]
+        case {"type": "dict", "items": items}:
+            return dict(_decode(items))
+        case {"type": "array", "dtype": dtype, "shape": shape, "items": items}:
+            return np.array(items, dtype=dtype).reshape(shape)
+        case {"type": name, "fields": fields}:
+            return _TYPES[name](**_decode(fields))
+    return value
+
+
+def _name(embedding: Embedding) -> str:
+    if isinstance(embedding, str):
+        return embedding
+    module, name = embedding.__module__, getattr(embedding, "__qualname__", "<anonymous>")
+    if module == "__main__" or "<" in name or resolve(f"{module}:{name}") is not embedding:
+        raise ValueError(
+            f"cannot save the embedding {name}: define it at the top of an importable module"
+        )
+    return f"{module}:{name}"
