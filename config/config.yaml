@@ -37,3 +37,37 @@ classifiers:
   device_noise: {depolarizing: 0.05, train_shots: 400, trials: 100}
   training_noise: {train_shots: [10, 100, 200, 400]}
   coverage: {trials: 500, refits: 10, shots: 4096}
+
+adiabatic:
+  rows: 200
+  real_data: [breast_cancer]
+  qubits: [4, 6, 8, 10, 12, 14]
+  sweep_qubits: 8
+  penalty_factors: [1, 2, 4, 8, 16]
+
+selection:
+  enumerated_k: [2, 3, 4, 5]
+  problems:
+    breast_cancer: [5, 10]
+    digits: [10, 20]
+    mixtures_100: [10, 30]
+    copies_200: [10, 20]
+    mixtures_500: [20]
+    copies_500: [10, 50]
+  anneal_steps: 100000
+  repeats: 5
+  neal_reads: 10
+  accuracy:
+    datasets: [breast_cancer, wine, digits, diabetes, independent_40, mixtures_50, copies_50]
+    k: [3, 5, 8]
+    folds: 3
+    rows: 600
+  shots:
+    datasets: [breast_cancer, wine, digits]
+    k: [2, 3, 5, 8]
+    folds: 5
+    train: 100
+    embedding: angle
+    spread: 2
+    C: 1
+    delta: 0.01

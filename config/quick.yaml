@@ -15,3 +15,15 @@ classifiers:
   trials: 50
   device_noise: {trials: 25}
   coverage: {trials: 100, refits: 2}
+
+adiabatic:
+  qubits: [4, 6, 8]
+  sweep_qubits: 5
+  penalty_factors: [1, 4]
+
+selection:
+  enumerated_k: [2, 3]
+  problems: {copies_200: null, mixtures_500: null, copies_500: null}
+  repeats: 1
+  accuracy: {datasets: [wine]}
+  shots: {datasets: [wine], k: [2, 3]}
