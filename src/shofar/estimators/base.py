@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -93,7 +93,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def training_matrix_(self) -> np.ndarray:
-        """The matrix that was trained on, at no further shots. Unused rows of an estimate are NaN."""
+        """The matrix that was trained on, at no further shots. Unmeasured rows are NaN."""
         if self.training_source_ == "exact":
             return self.kernel_(self._training_points)
         padded = np.pad(self._training_matrix, (0, 1), constant_values=np.nan)
@@ -141,9 +141,9 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self._rng = np.random.default_rng(self.random_state)
         self.noise_ = self._noise()
+        rows = weigh_rows(None if self._precomputed else X, y, sample_weight, self.class_weight)
         if self._precomputed:
             X = matrices.symmetric_training_matrix(X, self.noise_, self.train_shots)
-        rows = weigh_rows(None if self._precomputed else X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
         matrix = self._obtain_matrix(X, rows.kept)
         exact = self.training_source_ == "exact"
@@ -191,7 +191,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     def _check_points(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         if self._precomputed:
-            shape = np.asarray(X).shape
+            shape = check_array(X, input_name="X").shape
             matrices.check_test_matrix(shape, self.n_features_in_, type(self).__name__)
         return validate_data(self, X, dtype=float, reset=False)
 
@@ -202,8 +202,8 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         return np.concatenate([self._decide(self._overlaps(part)) for part in self._blocks(points)])
 
     def _blocks(self, X: np.ndarray) -> list[np.ndarray]:
-        """X in parts whose overlaps, and whose states, fit in memory however long it is."""
-        size = _BLOCK_ENTRIES // max(len(self.support_), 2 ** min(self.noise_.qubits, 17))
+        """X in parts whose overlaps fit in memory, however long it is."""
+        size = _BLOCK_ENTRIES // max(len(self.support_), 256)
         return [X[first : first + size] for first in range(0, len(X), size)]
 
     def _overlaps(self, X: np.ndarray) -> np.ndarray:

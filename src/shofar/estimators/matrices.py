@@ -40,7 +40,7 @@ def symmetric_training_matrix(
 
 
 def check_test_matrix(shape: tuple[int, ...], training_rows: int, owner: str) -> None:
-    if len(shape) == 2 and shape[0] == training_rows != shape[1]:
+    if shape[0] == training_rows != shape[1]:
         raise ValueError(
             f"X has {shape[1]} features, but {owner} is expecting {training_rows} features as "
             f"input: the {shape[0]} × {shape[1]} matrix looks transposed. It needs a row for each "

@@ -20,7 +20,7 @@ from shofar.kernels.checks import check_count
 from shofar.kernels.cost import BATCH, CIRCUIT_SHOTS, Cost
 from shofar.kernels.journal import Call, Journal
 
-_open_calls: ContextVar[tuple[Call, ...]] = ContextVar("open_calls", default=())
+_open_calls: ContextVar[dict[Path, Call]] = ContextVar("open_calls")
 
 
 class Backend:
@@ -61,6 +61,7 @@ class Backend:
         circuit_shots: int = CIRCUIT_SHOTS,
     ) -> None:
         self.device = _open_device(device)
+        self.name, self.wires = self.device.name, self.device.wires
         self.budget = None if budget is None else check_count("budget", budget, least=0)
         self.batch = check_count("batch", batch)
         self.circuit_shots = check_count("circuit_shots", circuit_shots)
@@ -89,16 +90,13 @@ class Backend:
 
         If it fails, running it again pays only for what is missing.
         """
-        for call in _open_calls.get():
-            if call.journal.folder == self.folder:
-                yield call
-                return
-        with self._journal.call() as call:
-            token = _open_calls.set((*_open_calls.get(), call))
+        calls = _open_calls.get({})
+        with self._journal.call(calls.get(self.folder)) as call:
+            token = _open_calls.set(calls | {self.folder: call})
             try:
                 yield call
             except BaseException as error:
-                if kept := self._journal.kept_shots():
+                if self.folder not in calls and (kept := self._journal.kept_shots()):
                     error.add_note(
                         f"{kept:,} paid-for shots are kept in {self.folder}. Repeat the call to "
                         "resume; in a new process, give Backend that folder."
@@ -113,11 +111,16 @@ class Backend:
             if connection := relay.connect(self._owner):
                 return relay.ask(connection, tapes)
             self._owner = None
+        if self.device is None:
+            raise RuntimeError(
+                f"the device {self.name!r} stayed in the process that pickled this kernel, which "
+                "has ended; set the kernel's device again (`model.kernel_.device` once fitted)"
+            )
         with self._busy:
             return qml.execute(tapes, self.device, diff_method=None, cache=False)
 
     def __repr__(self) -> str:
-        return f"Backend({self.device.name!r}, budget={self.budget})"
+        return f"Backend({self.name!r}, budget={self.budget})"
 
     def __deepcopy__(self, memo: dict) -> Self:
         return self
@@ -126,10 +129,14 @@ class Backend:
         with self._busy:
             if self._owner is None:
                 self._owner, self._serving_process = relay.serve(self.execute), getpid()
-        return {**vars(self), "_busy": None, "_serving_process": None}
+        # Only PennyLane's simulators are stored: another device may hold its user's credentials.
+        device = self.device if self.name.startswith("default.") else None
+        return {**vars(self), "device": device, "_busy": None, "_serving_process": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _busy=Lock())
+        if self.name == "lightning.qubit":  # which cannot be pickled once it has run
+            self.device = qml.device(self.name, wires=self.wires, seed=None)
 
 
 def as_backend(device: Any) -> Backend:
@@ -138,8 +145,10 @@ def as_backend(device: Any) -> Backend:
         return device
     if isinstance(device, str):
         return _named_backend(device)
-    # Kept on the device so that it lives, and is pickled, with it.
-    if "_shofar_backend" not in vars(_open_device(device)):
+    # Kept on the device so that it lives as long. A copy, which may have been given other noise,
+    # needs its own.
+    backend = getattr(device, "_shofar_backend", None)
+    if backend is None or backend.device is not device:
         device._shofar_backend = Backend(device)
     return device._shofar_backend
 
@@ -149,8 +158,10 @@ _named_backend = cache(Backend)
 
 def _open_device(device: Any) -> Any:
     if isinstance(device, str):
+        # PennyLane's own simulators would otherwise draw a seed from NumPy's global state.
+        options = {"seed": None} if device.startswith(("default.", "lightning.")) else {}
         try:
-            return qml.device(device)
+            return qml.device(device, **options)
         except (qml.exceptions.DeviceError, TypeError) as error:
             raise ValueError(f"cannot open the device {device!r}: {error}") from error
     if not isinstance(device, qml.devices.Device):

@@ -34,8 +34,8 @@ class DeviceMeter:
         self._backend, self._call, self._circuit, self._noise = backend, call, circuit, noise
         self._points, self._first_column = np.concatenate([X, Y]), len(X)
         self._prepare = lru_cache(_CACHED_POINTS)(self._record)
-        self._setting = repr((backend.device.name, noise.circuit, noise.depolarizing, noise.qubits))
-        labels = backend.device.wires or range(width(noise))
+        self._setting = repr((backend.name, noise.circuit, noise.depolarizing, noise.qubits))
+        labels = backend.wires or range(width(noise))
         if len(labels) < width(noise):
             raise ValueError(
                 f"the {noise.circuit.upper()} circuit on {noise.qubits} qubits needs "

@@ -9,6 +9,7 @@ from shofar.kernels.states import MEMORY_GB, prepare, require_matrix_memory, req
 from shofar.kernels.tracing import Trace, trace
 
 _BLOCK = 256
+_STREAMED_AMPLITUDES = 2**24
 _MIN_REGISTER = 4  # narrower registers would save less than their pass over the matrix costs
 
 
@@ -24,24 +25,21 @@ def fidelities(
     Registers of wires that no gate joins are simulated apart, and their fidelities multiplied.
     """
     X = np.asarray(X, dtype=float)
-    points = X if Y is None else np.concatenate([X, np.asarray(Y, dtype=float)])
-    columns = slice(0 if Y is None else len(X), None)
+    Y = None if Y is None else np.asarray(Y, dtype=float)
+    if Y is not None and len(Y) > len(X):
+        return fidelities(embedding, Y, X, qubits, memory_gb).T
     qubits = qubits or X.shape[1]
-    require_matrix_memory(len(X), len(points[columns]), memory_gb)
+    held = len(X if Y is None else Y)
+    require_matrix_memory(len(X), held, memory_gb)
     if isinstance(embedding, str) and "iqp" in embedding.split("+"):
         # Refuse before its n² gates are built.
-        require_state_memory(len(points), qubits, memory_gb)
-    traces = trace(resolve(embedding), points, qubits)
+        require_state_memory(held, qubits, memory_gb)
+    traces = trace(resolve(embedding), X if Y is None else np.concatenate([Y, X]), qubits)
     registers = _registers(traces, qubits)
-    require_state_memory(len(points), max(map(len, registers)), memory_gb)
-    matrix = np.ones((len(X), len(points[columns])))
+    require_state_memory(held, max(map(len, registers)), memory_gb)
+    matrix = np.ones((len(X), held))
     for wires in registers:
-        states = prepare(traces, wires)
-        if Y is None:
-            _multiply_upper(matrix, states)
-        else:
-            _multiply(matrix, states[: len(X)], states[columns])
-        del states
+        (_multiply_upper if Y is None else _multiply_streamed)(matrix, traces, wires)
     if Y is None:
         _mirror(matrix)
     return np.minimum(matrix, 1, out=matrix)
@@ -68,7 +66,18 @@ def _multiply(matrix: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
         matrix[block] *= _squared(zgemm(1, right.T, left[block].T, trans_a=2).T)
 
 
-def _multiply_upper(matrix: np.ndarray, states: np.ndarray) -> None:
+def _multiply_streamed(matrix: np.ndarray, traces: list[Trace], wires: list[int]) -> None:
+    """Hold the columns' states, which are traced first, and pass the rows' states by them."""
+    rows, held = matrix.shape
+    columns = prepare(traces, wires, range(held))
+    size = max(1, _STREAMED_AMPLITUDES >> len(wires))
+    for first in range(0, rows, size):
+        block = slice(first, first + size)
+        _multiply(matrix[block], prepare(traces, wires, range(held, held + rows)[block]), columns)
+
+
+def _multiply_upper(matrix: np.ndarray, traces: list[Trace], wires: list[int]) -> None:
+    states = prepare(traces, wires, range(len(matrix)))
     for first in range(0, len(states), _BLOCK):
         block, later = slice(first, first + _BLOCK), slice(first + _BLOCK, None)
         matrix[block, block] *= _squared(zherk(1, states[block].T, trans=2, lower=1).T)

@@ -39,26 +39,28 @@ class Journal:
             return _number(db, "SELECT total(shots) FROM counts")
 
     @contextmanager
-    def call(self) -> Iterator["Call"]:
+    def call(self, parent: "Call | None" = None) -> Iterator["Call"]:
+        """A call inside a `parent` leaves its counts to that, to be held until it too finishes."""
         name = uuid4().hex
         self._release_abandoned()
-        # The operating system drops this lock if the process dies, which is how others can tell.
-        with self._lock(name):
+        with self._alive(name):
             with self.edit() as db:
                 db.execute("INSERT INTO calls VALUES (?, 0)", [name])
             try:
                 yield Call(self, name)
                 with self.edit() as db:
-                    db.execute("DELETE FROM counts WHERE call = ?", [name])
+                    if parent:
+                        db.execute("UPDATE counts SET call = ? WHERE call = ?", [parent.name, name])
+                    else:
+                        db.execute("DELETE FROM counts WHERE call = ?", [name])
             finally:
                 self._release(name)
-        Path(self._lock(name).lock_file).unlink(missing_ok=True)
 
     def _release_abandoned(self) -> None:
         with self.edit() as db:
             names = db.execute("SELECT call FROM calls").fetchall()
         for (name,) in names:
-            with suppress(Timeout), self._lock(name):
+            with suppress(Timeout), self._alive(name):
                 self._release(name)
 
     def _release(self, name: str) -> None:
@@ -66,8 +68,16 @@ class Journal:
             db.execute("UPDATE counts SET call = NULL WHERE call = ?", [name])
             db.execute("DELETE FROM calls WHERE call = ?", [name])
 
-    def _lock(self, name: str) -> FileLock:
-        return FileLock(self.folder / f"{name}.lock", blocking=False)
+    @contextmanager
+    def _alive(self, name: str) -> Iterator[None]:
+        """Hold a call's lock. The system drops it if the process dies, which others can tell."""
+        path = self.folder / f"{name}.lock"
+        with FileLock(path, blocking=False):
+            try:
+                yield
+            finally:
+                with suppress(OSError):
+                    path.unlink()
 
     @contextmanager
     def edit(self) -> Iterator[sqlite3.Connection]:

@@ -32,7 +32,7 @@ def connect(address: Address) -> Connection | None:
     """A connection to the owner, or None if that process has ended."""
     try:
         return Client(address.path, authkey=address.key)
-    except (FileNotFoundError, ConnectionRefusedError):
+    except OSError:
         return None
 
 

@@ -5,7 +5,7 @@ a run of CNOTs one shuffle, and neighbouring dense gates one small matrix.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Literal
 
@@ -34,6 +34,9 @@ class Gate:
         if len(matrices) == 1 and filled == matrices.shape[1] == np.count_nonzero(matrices == 1):
             return cls(wires, matrices, "permutation")
         return cls(wires, matrices)
+
+    def at(self, points: slice) -> "Gate":
+        return Gate(self.wires, _at(self.values, points), self.kind)
 
 
 @dataclass
@@ -70,7 +73,7 @@ def simulate(gates: list[Gate], wires: list[int], out: np.ndarray, rows: np.ndar
 def _restrict(gates: list[Gate], wires: list[int]) -> list[Gate]:
     place = {wire: index for index, wire in enumerate(wires)}
     return [
-        replace(gate, wires=tuple(place[wire] for wire in gate.wires))
+        Gate(tuple(place[wire] for wire in gate.wires), gate.values, gate.kind)
         for gate in gates
         if gate.wires[0] in place
     ]

@@ -21,17 +21,19 @@ def states(
     X = np.asarray(X, dtype=float)
     qubits = qubits or X.shape[1]
     require_state_memory(len(X), qubits, memory_gb)
-    return prepare(trace(resolve(embedding), X, qubits), list(range(qubits)))
+    return prepare(trace(resolve(embedding), X, qubits), list(range(qubits)), range(len(X)))
 
 
-def prepare(traces: list[Trace], wires: list[int]) -> np.ndarray:
-    """The traced points' states on `wires`, which must not be entangled with any others."""
-    out = np.empty((sum(len(rows) for rows, _ in traces), 2 ** len(wires)), dtype=complex)
+def prepare(traces: list[Trace], wires: list[int], points: range) -> np.ndarray:
+    """The states of some traced points on `wires`, which must be entangled with no others."""
+    out = np.empty((len(points), 2 ** len(wires)), dtype=complex)
     for rows, gates in traces:
-        simulate(gates, wires, out, rows)
-    if (faulty := ~(np.abs(np.vecdot(out, out) - 1) < 1e-6)).any():
+        part = slice(*rows.searchsorted([points.start, points.stop]))
+        if len(rows[part]):
+            simulate([gate.at(part) for gate in gates], wires, out, rows[part] - points.start)
+    if not (np.abs(np.vecdot(out, out) - 1) < 1e-6).all():
         raise ValueError(
-            f"the embedding gives no state of norm 1 for point {faulty.argmax()}: "
+            "the embedding gives a state whose norm is not 1: "
             "one of its angles is NaN or infinite, or a gate is not unitary"
         )
     return out

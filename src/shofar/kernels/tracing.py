@@ -25,7 +25,7 @@ _MAX_BRANCH_DEPTH = 4
 
 
 class Trace(NamedTuple):
-    """The points at `rows` all run `gates`."""
+    """The points at `rows`, in rising order, all run `gates`."""
 
     rows: np.ndarray
     gates: list[Gate]
