@@ -1,0 +1,74 @@
+"""A trained classifier as a prediction from counts sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shofar.kernels.noise import NoiseModel
+from shofar.svm.model import KernelModel
+
+OVERLAP_QUANTILE = 0.1
+# The training rows count for this many shots at most, so that a strange point soon overrules them.
+_STRONGEST_PRIOR = 20.0
+
+
+@dataclass(frozen=True)
+class Readout:
+    """g = weights·p + offset, where p holds each support vector's chance of a successful shot.
+
+    Attributes
+    ----------
+    margin : γ, the least |g| of which the "margin" guarantee speaks.
+    typical : the |g| to expect.
+    prior_mean, prior_strength : the p to expect, and the number of shots that this is worth.
+
+    The last three steer the bets. Wrong values cost shots, never validity.
+    """
+
+    weights: np.ndarray
+    offset: float
+    margin: float
+    typical: float
+    prior_mean: np.ndarray
+    prior_strength: np.ndarray
+
+
+def make_readout(
+    model: KernelModel,
+    kernel: np.ndarray,
+    labels: np.ndarray,
+    noise: NoiseModel,
+    row_weights: np.ndarray | None = None,
+) -> Readout:
+    """The readout of `model`, with what its training matrix and labels say of points to come."""
+    margins = labels * model.decision(kernel)
+    chances = noise.probability(kernel[:, model.support])
+    mean = np.average(chances, axis=0, weights=row_weights)
+    between = np.average((chances - mean) ** 2, axis=0, weights=row_weights)
+    within = np.maximum(mean * (1 - mean) - between, 0.01)
+    margin = training_margin(margins, row_weights)
+    return Readout(
+        *noise.outcome_weights(model.beta[model.support], model.intercept),
+        margin=margin,
+        typical=max(margin, _quantile(np.abs(margins), 0.5, row_weights)),
+        prior_mean=mean,
+        # The beta distribution with the training rows' mean and variance.
+        prior_strength=within / np.maximum(between, within / _STRONGEST_PRIOR),
+    )
+
+
+def training_margin(margins: np.ndarray, row_weights: np.ndarray | None = None) -> float:
+    """γ: the least of the training rows' y·g, or the 10% quantile of |g| if classes overlap."""
+    sizes = np.abs(margins)
+    # A row on the boundary, up to round-off, has no margin to offer.
+    apart = sizes > 1e-6
+    if not apart.any():
+        return 1.0
+    if apart.all() and margins.min() > 0:
+        return float(margins.min())
+    kept_weights = None if row_weights is None else row_weights[apart]
+    return _quantile(sizes[apart], OVERLAP_QUANTILE, kept_weights)
+
+
+def _quantile(values: np.ndarray, level: float, weights: np.ndarray | None) -> float:
+    return float(np.quantile(values, level, weights=weights, method="inverted_cdf"))

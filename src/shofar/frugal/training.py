@@ -1,0 +1,101 @@
+"""Training for the fewest shots in total, which grow as (‖β‖₁/γ)²."""
+
+import math
+
+import numpy as np
+
+from shofar.frugal.readout import training_margin
+from shofar.svm.model import KernelModel
+from shofar.svm.sparse import solve_sparse, solve_sparse_sweep
+
+# Twice the shots must lower the training loss by this share of the constant classifier's.
+_PRICE_OF_DOUBLING = 0.01
+# A class with a smaller share of the weight is worth correspondingly fewer shots.
+_NEGLIGIBLE_CLASS = 1e-3
+# Costs are powers of two above the last one that gives a constant classifier. They are tried in
+# stages: a stage shares its solver's work, and the later, slower ones are seldom reached.
+_STAGES = ((-1, 1, 2, 3, 4), (5, 6, 7), (8, 9, 10), (11, 12, 13), (14, 15, 16))
+# The search ends once the score has risen this far above its least.
+_PATIENCE = 2 * _PRICE_OF_DOUBLING
+# Levelling gives the mean margin this weight beside ‖β‖₁, and may add this share to ‖β‖₁.
+_LEVELLING_PULL, _LEVELLING_ALLOWANCE = 0.75, 0.08
+_HARD_MARGIN = 1 - 1e-5
+
+
+def train_frugal(
+    kernel: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray | None = None,
+    cost: float | None = None,
+    solver: str = "auto",
+) -> KernelModel:
+    """Minimise ‖β‖₁ + cost·Σξ, choosing the cost if none is given, and level a hard margin."""
+    weights = np.ones(len(labels)) if weights is None else weights
+    if cost is None:
+        cost, model = choose_cost(kernel, labels, weights, solver)
+    else:
+        model = solve_sparse(kernel, labels, cost, weights, solver).model
+    if (labels * model.decision(kernel)).min() < _HARD_MARGIN:
+        return model
+    return level_margins(model, kernel, labels, weights, solver)
+
+
+def choose_cost(
+    kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray, solver: str = "auto"
+) -> tuple[float, KernelModel]:
+    """The cost whose model best trades training loss against shots, and that model.
+
+    Fitting the last few rows of overlapping classes takes a far longer β, so the price of shots
+    also guards against overfitting. Classes that are cheaply separated get the hard margin.
+    """
+    class_weight = np.where(labels > 0, weights[labels > 0].sum(), weights[labels < 0].sum())
+    minority = class_weight.min()
+    # Up to this cost, the multipliers of the constant classifier are feasible, so it is optimal.
+    lowest = 1 / max(np.abs(kernel @ (labels * weights * minority / class_weight)).max(), 1e-6)
+    unit = max(minority, _NEGLIGIBLE_CLASS * weights.sum())
+    trials: list[tuple[float, float, KernelModel]] = []
+    for stage in _STAGES:
+        costs = [lowest * 2.0**power for power in stage]
+        solutions = solve_sparse_sweep(kernel, labels, costs, weights, solver)
+        for cost, solution in zip(costs, solutions, strict=True):
+            margins = labels * solution.model.decision(kernel)
+            loss = weights @ np.clip(1 - margins, 0, 2) / 2 / unit
+            span = np.abs(solution.model.beta).sum() / training_margin(margins, weights)
+            trials.append(
+                (loss + _PRICE_OF_DOUBLING * math.log2(1 + span**2), cost, solution.model)
+            )
+        scores = [score for score, _, model in trials if model.support.size] or [math.inf]
+        if margins.min() >= _HARD_MARGIN or min(scores[-2:]) > min(scores) + _PATIENCE:
+            break
+    return min(trials, key=lambda trial: trial[0])[1:]
+
+
+def level_margins(
+    model: KernelModel,
+    kernel: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    solver: str = "auto",
+) -> KernelModel:
+    """A hard-margin model nearly as short as `model`, whose margins are closer to equal.
+
+    The shortest β rests on the few rows at margin 1, and generalises worse than the nominal SVM.
+    Adding the mean margin to the objective lets every row have a say. That is the same linear
+    program with two more rows: each class's centroid, under the other class's label.
+    """
+    length = np.abs(model.beta).sum()
+    members = np.stack([weights * (labels == label) for label in (1, -1)]) / weights.sum()
+    shares = members.sum(axis=1)
+    members /= shares[:, None]
+    centroids = members @ kernel
+    extended = np.block([[kernel, centroids.T], [centroids, centroids @ members.T]])
+    # No multiplier exceeds the objective, which bounds the cost that keeps the margin hard.
+    cost = length * (1 + _LEVELLING_PULL * (1 + np.abs(model.decision(kernel)).max()))
+    row_weights = np.r_[np.ones(len(labels)), _LEVELLING_PULL * length * shares / cost]
+    level = solve_sparse(extended, np.r_[labels, -1, 1], cost, row_weights, solver).model
+    beta = level.beta[:-2] + level.beta[-2:] @ members
+    excess = np.abs(beta).sum() / length - 1
+    step = _LEVELLING_ALLOWANCE / max(excess, _LEVELLING_ALLOWANCE)
+    return KernelModel(
+        (1 - step) * model.beta + step * beta, (1 - step) * model.intercept + step * level.intercept
+    )
