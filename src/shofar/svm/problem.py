@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shofar.svm.program import NORM_ORDERS, Program
+from shofar.svm.program import Program
 
 
 class Answer(NamedTuple):
@@ -29,7 +29,7 @@ class Problem:
         """The objective at β with its best intercept, and that intercept."""
         program = self.program
         scores = self.kernel @ beta
-        size = np.linalg.norm(beta, NORM_ORDERS[program.norm])
+        size = program.size(beta)
         shortfall = 1 + program.radius * size - self.labels * scores
         intercept = self._best_intercept(shortfall)
         loss = self.costs @ np.maximum(shortfall - self.labels * intercept, 0)
@@ -68,6 +68,11 @@ class Problem:
         positive = self.labels > 0
         sums = np.where(positive, alpha[positive].sum(), alpha[~positive].sum())
         return alpha * sums.min() / np.maximum(sums, np.finfo(float).tiny)
+
+
+def constant_objective(labels: np.ndarray, costs: np.ndarray) -> float:
+    """The objective at β = 0: each row of the lighter class has a slack of 2."""
+    return 2 * min(costs[labels > 0].sum(), costs[labels < 0].sum())
 
 
 def _outside_dual_ball(vector: np.ndarray, radius: float, norm: str) -> np.ndarray:

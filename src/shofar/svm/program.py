@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from shofar.kernels.noise import NoiseModel
 
 NORM_ORDERS = {"l1": 1, "l2": 2}
@@ -43,6 +45,10 @@ class Program:
     @property
     def nominal(self) -> bool:
         return not (self.radius or self.linear)
+
+    def size(self, beta: np.ndarray) -> float:
+        """‖β‖ in this program's norm."""
+        return float(np.linalg.norm(beta, NORM_ORDERS[self.norm]))
 
 
 def nominal_program(C: float) -> Program:

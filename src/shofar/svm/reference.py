@@ -1,6 +1,7 @@
 """Every program in cvxpy: the reference, and the fast solver's last resort."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import cvxpy as cp
@@ -9,11 +10,22 @@ import numpy as np
 from shofar.svm.problem import Answer, Problem
 from shofar.svm.program import NORM_ORDERS
 
-# At its default accuracy, Clarabel leaves coefficients that should be zero above the pruning level.
-ACCURATE = {"solver": "CLARABEL", "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
+ATTEMPTS: list[dict[str, Any]] = [
+    # At its default accuracy, Clarabel leaves what should be zero above the pruning level.
+    {"solver": "CLARABEL", "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12},
+    {"solver": "CLARABEL"},
+    {"solver": "HIGHS", "time_limit": 60},
+]
 
 
-def solve_in_cvxpy(problem: Problem, settings: dict[str, Any] = ACCURATE) -> Answer | None:
+def reference_answers(problem: Problem) -> Iterator[Answer]:
+    """The answer of one open solver after another, for as long as more are asked for."""
+    for settings in ATTEMPTS:
+        if answer := solve_in_cvxpy(problem, settings):
+            yield answer
+
+
+def solve_in_cvxpy(problem: Problem, settings: dict[str, Any]) -> Answer | None:
     """The answer of cvxpy, not yet certified, or None if it has none."""
     model, beta, alpha = (_dual_model if problem.program.nominal else _primal_model)(problem)
     try:
@@ -24,7 +36,7 @@ def solve_in_cvxpy(problem: Problem, settings: dict[str, Any] = ACCURATE) -> Ans
         return None
     if beta.value is None:
         return None
-    return Answer(beta.value, alpha.value)
+    return Answer(np.asarray(beta.value), np.asarray(alpha.value))
 
 
 def _dual_model(problem: Problem) -> tuple[cp.Problem, cp.Expression, cp.Variable]:

@@ -1,13 +1,23 @@
-"""Train: solve a program, certify the answer and prune it."""
+"""Training: solve a program, certify the answer by its duality gap, and prune it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
+from shofar.svm.convexity import TrainingSet
 from shofar.svm.model import KernelModel
-from shofar.svm.problem import Problem
+from shofar.svm.problem import Answer, Problem, constant_objective
 from shofar.svm.program import Program
+from shofar.svm.rounds import answers
+
+SOLVERS = ("auto", "cvxpy")
+MAX_ROWS = 20_000
+# Beyond this, cvxpy takes many minutes and gigabytes.
+MAX_FALLBACK_ROWS = 2_000
+SOUGHT_GAP = 1e-7
+ACCEPTED_GAP = 1e-6
+PRUNING_LEVEL = 1e-6
 
 
 class SolverError(RuntimeError):
@@ -16,6 +26,16 @@ class SolverError(RuntimeError):
 
 @dataclass(frozen=True)
 class Solution:
+    """A certified optimum.
+
+    Attributes
+    ----------
+    model : the pruned classifier. Its support is empty in the constant regime.
+    objective : the program's optimal value, taken before pruning.
+    gap : the optimum is proved to be at least (1 - gap) × objective.
+    shift : the diagonal shift that was used, which is raised if convexity needs it.
+    """
+
     model: KernelModel
     objective: float
     gap: float
@@ -29,6 +49,15 @@ def solve(
     weights: np.ndarray | None = None,
     solver: str = "auto",
 ) -> Solution:
+    """Train `program` on a symmetric kernel matrix and labels of ±1.
+
+    `weights` multiply each row's C, and a row of weight 0 is left out. `solver` is "auto" or
+    "cvxpy", the reference. Raises `SolverError` rather than return an uncertified answer.
+
+    >>> from shofar.svm.program import nominal_program
+    >>> solve(nominal_program(10), np.eye(2), np.array([1, -1])).model.beta.round(6)
+    array([ 1., -1.])
+    """
     return solve_sweep([program], kernel, labels, weights, solver)[0]
 
 
@@ -39,32 +68,98 @@ def solve_sweep(
     weights: np.ndarray | None = None,
     solver: str = "auto",
 ) -> list[Solution]:
-    from shofar.svm.reference import solve_in_cvxpy
-
-    weights = np.ones(len(labels)) if weights is None else weights
-    least = np.linalg.eigvalsh(kernel)[0]
-    solutions = []
+    """`solve` for each program. They share work, most of all if neighbours are alike."""
+    if solver not in SOLVERS:
+        raise ValueError(f"solver must be 'auto' or 'cvxpy', not {solver!r}")
+    kernel, labels = np.asarray(kernel, dtype=float), np.asarray(labels, dtype=float)
+    weights = np.ones(labels.shape) if weights is None else np.asarray(weights, dtype=float)
+    _check(kernel, labels, weights)
+    used = np.flatnonzero(weights)
+    if len(used) < len(labels):
+        kernel = kernel[np.ix_(used, used)]
+    training_set = TrainingSet(np.ascontiguousarray(kernel), labels[used], weights[used])
+    solutions, start = [], used[:0]
     for program in programs:
-        matrix, shift = kernel, 0.0
-        if program.radius:
-            shift = max(program.shift, -least * (1 + 1e-6))
-            program = replace(program, shift=shift)
-        elif program.nominal and least < -1e-10:
-            shift = -least
-            matrix = kernel + shift * np.eye(len(kernel))
-        problem = Problem(program, matrix, labels, program.C * weights, shift + least)
-        answer = solve_in_cvxpy(problem)
-        if answer is None:
-            raise SolverError("cvxpy failed")
-        beta, bound = answer.beta, problem.lower_bound(answer)
-        objective = problem.evaluate(beta)[0]
-        if not objective - bound <= 1e-5 * objective:
-            raise SolverError(f"the duality gap stayed open: {objective} against {bound}")
-        if problem.evaluate(0 * beta)[0] <= objective * (1 + 1e-7):
-            beta = np.zeros_like(beta)
-        beta = np.where(np.abs(beta) < 1e-6 * np.abs(beta).max(), 0, beta)
-        objective, intercept = problem.evaluate(beta)
-        solutions.append(
-            Solution(KernelModel(beta, intercept), objective, 1 - bound / objective, shift)
-        )
+        problem, shift = training_set.pose(program)
+        beta, objective, bound = _certified_optimum(problem, solver, start)
+        beta = _prune(problem, beta, bound)
+        start = np.flatnonzero(beta) if program.norm == "l1" else used[:0]
+        model = KernelModel(np.bincount(used, beta, len(labels)), problem.evaluate(beta)[1])
+        solutions.append(Solution(model, objective, max(0.0, 1 - bound / objective), shift))
     return solutions
+
+
+def _check(kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
+    rows = labels.size
+    if rows > MAX_ROWS:
+        raise ValueError(f"training takes at most {MAX_ROWS:,} rows, not {rows:,}")
+    if (kernel.shape, labels.shape, weights.shape) != ((rows, rows), (rows,), (rows,)):
+        raise ValueError(
+            f"{rows} labels need a {rows}×{rows} kernel matrix and {rows} weights, "
+            f"not shapes {kernel.shape} and {weights.shape}"
+        )
+    if not (np.isfinite(weights).all() and (weights >= 0).all()):
+        raise ValueError("weights must be finite and not negative")
+    if set(labels[weights > 0]) != {-1, 1}:
+        raise ValueError("labels must be +1 or -1, and each class needs a row of positive weight")
+    if not np.isfinite(kernel).all():
+        raise ValueError("the kernel matrix holds NaN or infinity")
+    difference = kernel - kernel.T
+    if difference.max() > 1e-9 * max(kernel.max(), -kernel.min()):
+        raise ValueError(f"the kernel matrix is not symmetric: off by {difference.max():.2g}")
+
+
+def _certified_optimum(
+    problem: Problem, solver: str, start: np.ndarray
+) -> tuple[np.ndarray, float, float]:
+    """An optimal β, its objective, and the lower bound that proves it optimal."""
+    attempts = [answers(problem, start)] if solver == "auto" else []
+    if solver == "cvxpy" or len(problem.labels) <= MAX_FALLBACK_ROWS:
+        attempts.append(_reference_answers(problem))
+    constant = constant_objective(problem.labels, problem.costs)
+    best, objective, bound = np.zeros(len(problem.labels)), constant, 0.0
+    for attempt in attempts:
+        for answer in attempt:
+            bound = max(bound, problem.lower_bound(answer))
+            if bound >= (1 - SOUGHT_GAP) * constant:
+                return np.zeros_like(best), constant, bound
+            beta, value = _stretch(problem, answer.beta, bound)
+            if value < objective:
+                best, objective = beta, value
+            if bound >= (1 - SOUGHT_GAP) * objective:
+                break
+        if bound >= (1 - ACCEPTED_GAP) * objective:
+            return best, objective, bound
+    raise SolverError(
+        f"no solver closed the duality gap, which stays at {1 - bound / objective:.1g}: "
+        f"C = {problem.program.C:g} may be too large for so ill-conditioned a kernel matrix"
+    )
+
+
+def _reference_answers(problem: Problem) -> Iterator[Answer]:
+    from shofar.svm.reference import reference_answers  # cvxpy takes a second to import
+
+    yield from reference_answers(problem)
+
+
+def _prune(problem: Problem, beta: np.ndarray, bound: float) -> np.ndarray:
+    negligible = np.abs(beta) < PRUNING_LEVEL * np.abs(beta).max()
+    return (
+        _stretch(problem, np.where(negligible, 0.0, beta), bound)[0] if negligible.any() else beta
+    )
+
+
+def _stretch(problem: Problem, beta: np.ndarray, bound: float) -> tuple[np.ndarray, float]:
+    """β and its objective, lengthened by a hair if that helps.
+
+    Round-off and pruning leave margins just short of 1, and a large C magnifies that.
+    """
+    best, objective = beta, problem.evaluate(beta)[0]
+    for excess in 10.0 ** np.arange(-10, -3):
+        if bound >= (1 - SOUGHT_GAP) * objective:
+            break
+        value = problem.evaluate((1 + excess) * beta)[0]
+        if not value < objective:
+            break
+        best, objective = (1 + excess) * beta, value
+    return best, objective
