@@ -34,6 +34,13 @@ def mixes_features(x, wires):
     qml.IQPEmbedding(np.where(unit > 0, unit, np.outer(x, x)[[0, 1, 2], [1, 2, 0]]), wires, 2)
 
 
+def array_algebra(x, wires):
+    weights = points(3, 3)
+    angles = np.clip(weights @ x + x @ weights + x @ x, -1, x.max()).round(3)
+    padded = np.reshape(np.concatenate([angles, [0.5], x[1:]]), (2, 3))
+    qml.AngleEmbedding(padded.T[:, 0] + padded.sum(axis=0) * np.linalg.norm(x, axis=-1), wires)
+
+
 def branches(x, wires):
     for wire in wires:
         (qml.RX if x[wire] > 0 else qml.RY)(x[wire], wire)
@@ -112,14 +119,14 @@ def symbolic(x, wires):
 
 CIRCUITS = [
     *("angle", "iqp", "iqp+angle", "angle+iqp"),
-    *(indexes_one_point, mixes_features, branches, branches_rarely, branches_deeply),
+    *(indexes_one_point, mixes_features, array_algebra, branches, branches_rarely, branches_deeply),
     *(needs_floats, swallows_errors, asks_for_type, edits_its_input, sums_in_place),
     *(amplitudes, basis, templates, symbolic),
 ]
 
 
 @pytest.mark.parametrize("embedding", CIRCUITS)
-@pytest.mark.parametrize("rows", [3, 14])
+@pytest.mark.parametrize("rows", [2, 3, 14])
 def test_matches_pennylane_point_by_point(embedding, rows):
     X = points(rows, 3, seed=4)
     vectors = pennylane_states(resolve(embedding), X, 3)
@@ -146,7 +153,7 @@ def test_random_circuits_give_pennylanes_states(seed):
             ]
             gate(*angles, wires=place)
 
-    X = points(3, 2, seed)
+    X = points(1 if seed % 4 == 0 else 12, 2, seed)
     overlaps = (states(circuit, X, qubits).conj() * pennylane_states(circuit, X, qubits)).sum(1)
     np.testing.assert_allclose(np.abs(overlaps), 1, atol=1e-12)
 
@@ -176,7 +183,7 @@ def test_angle_kernel_has_its_closed_form_at_any_width():
     np.testing.assert_allclose(FidelityKernel("angle", scale=0.2)(X), expected, atol=1e-12)
 
 
-@pytest.mark.parametrize(("convert", "most"), [(lambda value: value, 2), (float, 101)])
+@pytest.mark.parametrize(("convert", "most"), [(lambda value: value, 2), (float, 100)])
 def test_each_state_is_prepared_once_not_each_pair(convert, most):
     calls = []
 

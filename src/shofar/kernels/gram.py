@@ -9,6 +9,7 @@ from shofar.kernels.states import MEMORY_GB, prepare, require_matrix_memory, req
 from shofar.kernels.tracing import Trace, trace
 
 _BLOCK = 256
+_FEW_QUBITS = 3
 _STREAMED_AMPLITUDES = 2**24
 _MIN_REGISTER = 4  # narrower registers would save less than their pass over the matrix costs
 
@@ -35,6 +36,9 @@ def fidelities(
         # Refuse before its n² gates are built.
         require_state_memory(held, qubits, memory_gb)
     traces = trace(resolve(embedding), X if Y is None else np.concatenate([Y, X]), qubits)
+    if qubits <= _FEW_QUBITS:
+        states = prepare(traces, list(range(qubits)), range(sum(len(rows) for rows, _ in traces)))
+        return _from_density_matrices(states, None if Y is None else held)
     registers = _registers(traces, qubits)
     require_state_memory(held, max(map(len, registers)), memory_gb)
     matrix = np.ones((len(X), held))
@@ -45,9 +49,20 @@ def fidelities(
     return np.minimum(matrix, 1, out=matrix)
 
 
+def _from_density_matrices(states: np.ndarray, columns: int | None) -> np.ndarray:
+    """Tr(ρρ′) as one real product, which is quicker while ρ is small. Columns' states come first."""
+    density = (states[:, :, None] * states[:, None].conj()).reshape(len(states), -1)
+    # The real part is symmetric and the imaginary antisymmetric, so their sum loses nothing.
+    flat = density.real + density.imag
+    matrix = flat[columns:] @ flat[:columns].T
+    if columns is None:
+        np.fill_diagonal(matrix, 1)
+    return matrix.clip(0, 1, out=matrix)
+
+
 def _registers(traces: list[Trace], qubits: int) -> list[list[int]]:
     joined = {wire: frozenset([wire]) for wire in range(qubits)}
-    for wires in {gate.wires for _, gates in traces for gate in gates}:
+    for wires in {step.wires for _, steps in traces for step in steps}:
         union = frozenset().union(*(joined[wire] for wire in wires))
         joined.update(dict.fromkeys(union, union))
     registers: list[list[int]] = []

@@ -13,7 +13,9 @@ import autoray
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-_REDUCTIONS = {np.sum, np.prod, np.mean, np.std, np.max, np.min, np.any, np.all}
+_REDUCTIONS = {np.sum, np.prod, np.mean, np.std, np.max, np.min, np.any, np.all, np.linalg.norm}
+# Functions that act on each element, and how many arguments they then take.
+_ELEMENTWISE = {np.where: 3, np.clip: 3, np.isclose: 2, np.real: 1, np.imag: 1, np.round: 1}
 
 
 class Unstackable(BaseException):
@@ -69,6 +71,8 @@ class Stacked(NDArrayOperatorsMixin):
         method = getattr(np.ndarray, name)
         if not callable(method):
             raise Unstackable
+        if getattr(np, name, None) in _REDUCTIONS:
+            return partial(getattr(np, name), self)
         return partial(_point_by_point, lambda x, *a, **k: method(np.asarray(x), *a, **k), self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
@@ -76,17 +80,28 @@ class Stacked(NDArrayOperatorsMixin):
         for target in kwargs.pop("out", ()):
             if not isinstance(target, Stacked) or target.ndim:
                 raise Unstackable
+        if ufunc is np.matmul and not kwargs:
+            return _matmul(*inputs)
         if method != "__call__" or ufunc.signature or ufunc.nout > 1 or kwargs:
             return _point_by_point(getattr(ufunc, method), *inputs, **kwargs)
         return _elementwise(ufunc, *inputs)
 
     def __array_function__(self, function: Callable, types: Any, args: Any, kwargs: Any) -> Any:
         if function in (np.shape, np.ndim, np.size, np.iscomplexobj):
-            return function(*_at(args, 0), **kwargs)
-        if function is np.where and len(args) == 3:
-            return _elementwise(function, *args)
-        if function in _REDUCTIONS and len(args) == 1 and not kwargs:
-            return Stacked(function(self.values.reshape(len(self.values), -1), axis=1))
+            return function(self.values[0], *args[1:], **kwargs)
+        if _ELEMENTWISE.get(function) == len(args) and not _count([*kwargs.values()]):
+            return _elementwise(partial(function, **kwargs), *args)
+        if function is np.allclose:
+            return np.isclose(*args, **kwargs).all()
+        if function is np.reshape and len(args) == 2 and not kwargs:
+            return Stacked(self.values.reshape(len(self.values), *np.ravel(args[1]).astype(int)))
+        # On a vector, these are the same as on the table's rows.
+        if len(args) == 1 and kwargs in ({}, {"axis": 0}, {"axis": -1}):
+            if function in _REDUCTIONS and (self.ndim == 1 or not kwargs):
+                return Stacked(function(self.values.reshape(len(self.values), -1), axis=1))
+            if function in (np.hstack, np.concatenate) and all(np.ndim(v) == 1 for v in args[0]):
+                parts = [np.broadcast_to(_rows(v), (len(self.values), len(v))) for v in args[0]]
+                return Stacked(np.hstack(parts))
         return _point_by_point(function, *args, **kwargs)
 
 
@@ -95,7 +110,7 @@ autoray.register_backend(Stacked, "numpy")
 
 
 def _elementwise(function: Callable, *inputs: Any) -> Stacked:
-    ndim = max(np.ndim(value) for value in inputs)
+    ndim = max(value.ndim if isinstance(value, Stacked) else np.ndim(value) for value in inputs)
     aligned = [
         value.values.reshape(-1, *[1] * (ndim - value.ndim), *value.shape)
         if isinstance(value, Stacked)
@@ -103,6 +118,18 @@ def _elementwise(function: Callable, *inputs: Any) -> Stacked:
         for value in inputs
     ]
     return Stacked(function(*aligned))
+
+
+def _matmul(left: Any, right: Any) -> Stacked:
+    if np.ndim(left) == 1 and np.ndim(right) == 2 and not isinstance(right, Stacked):
+        return Stacked(left.values @ right)
+    if np.ndim(right) == 1 and np.ndim(left) in (1, 2) and np.shape(left)[-1] == len(right):
+        return Stacked(_elementwise(np.multiply, left, right).values.sum(axis=-1))
+    return _point_by_point(np.matmul, left, right)
+
+
+def _rows(value: Any) -> Any:
+    return value.values if isinstance(value, Stacked) else value
 
 
 def _point_by_point(function: Callable, *args: Any, **kwargs: Any) -> Stacked:

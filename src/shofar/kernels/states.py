@@ -1,13 +1,22 @@
 """The state of each point, prepared once."""
 
+from collections.abc import Iterator
+
 import numpy as np
+import pennylane as qml
 from numpy.typing import ArrayLike
 
 from shofar.kernels.embeddings import Embedding, resolve
+from shofar.kernels.fusion import schedule
 from shofar.kernels.simulator import simulate
+from shofar.kernels.steps import Step, pick
 from shofar.kernels.tracing import Trace, trace
 
 MEMORY_GB = 4.0
+
+# Rough nanoseconds. They only choose between two simulators that give the same states.
+_FUSED_STEP, _FUSED_PASS_PER_AMPLITUDE = 40_000, 4.0
+_LIGHTNING_POINT, _LIGHTNING_STEP, _LIGHTNING_STEP_PER_AMPLITUDE = 60_000, 12_000, 0.4
 
 
 class MemoryLimitError(ValueError):
@@ -27,16 +36,53 @@ def states(
 def prepare(traces: list[Trace], wires: list[int], points: range) -> np.ndarray:
     """The states of some traced points on `wires`, which must be entangled with no others."""
     out = np.empty((len(points), 2 ** len(wires)), dtype=complex)
-    for rows, gates in traces:
+    place = {wire: index for index, wire in enumerate(wires)}
+    for rows, steps in traces:
         part = slice(*rows.searchsorted([points.start, points.stop]))
-        if len(rows[part]):
-            simulate([gate.at(part) for gate in gates], wires, out, rows[part] - points.start)
+        if not len(targets := rows[part] - points.start):
+            continue
+        own = [
+            step.at(part)._replace(wires=tuple(place[wire] for wire in step.wires))
+            for step in steps
+            if step.wires[0] in place
+        ]
+        for chunk, vectors in _run(own, len(wires), len(targets)):
+            out[targets[chunk]] = vectors
     if not (np.abs(np.vecdot(out, out) - 1) < 1e-6).all():
         raise ValueError(
             "the embedding gives a state whose norm is not 1: "
             "one of its angles is NaN or infinite, or a gate is not unitary"
         )
     return out
+
+
+def _run(steps: list[Step], qubits: int, points: int) -> Iterator[tuple[slice, np.ndarray]]:
+    """Lightning is faster for a lone point, and for wide circuits whose gates barely fuse."""
+    each_step = _LIGHTNING_STEP + _LIGHTNING_STEP_PER_AMPLITUDE * 2**qubits
+    # What fused simulation may spend on its passes, and still win.
+    allowance = points * (_LIGHTNING_POINT + len(steps) * each_step) - len(steps) * _FUSED_STEP
+    # On Lightning, StatePrep would reset the wires beside its own.
+    prepared = any(step.operation is qml.StatePrep for step in steps)
+    if allowance > 0 or prepared:
+        factors, runs = schedule(steps, qubits)
+        if prepared or points * len(runs) * _FUSED_PASS_PER_AMPLITUDE * 2**qubits < allowance:
+            return simulate(factors, runs, qubits, points)
+    return _run_on_lightning(steps, qubits, points)
+
+
+def _run_on_lightning(
+    steps: list[Step], qubits: int, points: int
+) -> Iterator[tuple[slice, np.ndarray]]:
+    device = qml.device("lightning.qubit", wires=qubits, seed=0)
+    for point in range(points):
+        chunk = slice(point, point + 1)
+        with qml.QueuingManager.stop_recording():
+            operations = [
+                step.operation(*(pick(p, chunk)[0] for p in step.parameters), wires=step.wires)
+                for step in steps
+            ]
+            tape = qml.tape.QuantumScript(operations, [qml.state()])
+        yield chunk, device.execute(tape)
 
 
 def require_state_memory(rows: int, qubits: int, memory_gb: float) -> None:
