@@ -35,7 +35,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     """
 
     kernel: FidelityKernel | str | None
-    C: float
+    C: Any
     train_shots: int | None
     circuit: str | NoiseModel | None
     class_weight: dict | str | None
@@ -118,9 +118,12 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
                 f"{type(self).__name__} needs circuit='gates' or 'swap' with a precomputed matrix, "
                 "since SWAP estimates are twice as noisy"
             )
-        check_positive("C", self.C)
+        self._check_cost()
         if self.train_shots is not None:
             check_count("train_shots", self.train_shots)
+
+    def _check_cost(self) -> None:
+        check_positive("C", self.C)
 
     @property
     def _precomputed(self) -> bool:

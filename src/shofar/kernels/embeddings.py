@@ -65,11 +65,12 @@ def record(circuit: Circuit, x: Any, qubits: int) -> list[qml.operation.Operator
     tape = qml.tape.QuantumScript.from_queue(queue)
     if tape.measurements or not tape.operations:
         raise ValueError("an embedding must apply gates and measure nothing; it is not a QNode")
-    if stray := [wire for wire in tape.wires if wire not in range(qubits)]:
+    if stray := {wire for op in tape.operations for wire in op.wires.labels} - set(range(qubits)):
         raise ValueError(
-            f"the embedding acts on wires {stray}, outside the {qubits} that it was given; "
+            f"the embedding acts on wires {list(stray)}, outside the {qubits} that it was given; "
             "set the kernel's qubits"
         )
-    if isinstance(x, np.ndarray) and tape.batch_size:
+    with_arrays = (op for op in tape.operations if not all(map(np.isscalar, op.data)))
+    if isinstance(x, np.ndarray) and any(op.batch_size for op in with_arrays):
         raise ValueError("an embedding takes one point, but it gave a gate a whole array of angles")
     return tape.operations

@@ -1,6 +1,8 @@
 """The state of each point, prepared once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pennylane as qml
@@ -37,16 +39,19 @@ def prepare(traces: list[Trace], wires: list[int], points: range) -> np.ndarray:
     """The states of some traced points on `wires`, which must be entangled with no others."""
     out = np.empty((len(points), 2 ** len(wires)), dtype=complex)
     place = {wire: index for index, wire in enumerate(wires)}
+    lightning = cache(lambda: qml.device("lightning.qubit", wires=len(wires), seed=0))
     for rows, steps in traces:
         part = slice(*rows.searchsorted([points.start, points.stop]))
         if not len(targets := rows[part] - points.start):
             continue
         own = [
-            step.at(part)._replace(wires=tuple(place[wire] for wire in step.wires))
-            for step in steps
-            if step.wires[0] in place
+            Step(
+                gate, tuple([place[wire] for wire in acted]), tuple([pick(v, part) for v in values])
+            )
+            for gate, acted, values in steps
+            if acted[0] in place
         ]
-        for chunk, vectors in _run(own, len(wires), len(targets)):
+        for chunk, vectors in _run(own, len(wires), len(targets), lightning):
             out[targets[chunk]] = vectors
     if not (np.abs(np.vecdot(out, out) - 1) < 1e-6).all():
         raise ValueError(
@@ -56,7 +61,9 @@ def prepare(traces: list[Trace], wires: list[int], points: range) -> np.ndarray:
     return out
 
 
-def _run(steps: list[Step], qubits: int, points: int) -> Iterator[tuple[slice, np.ndarray]]:
+def _run(
+    steps: list[Step], qubits: int, points: int, lightning: Callable[[], Any]
+) -> Iterator[tuple[slice, np.ndarray]]:
     """Lightning is faster for a lone point, and for wide circuits whose gates barely fuse."""
     each_step = _LIGHTNING_STEP + _LIGHTNING_STEP_PER_AMPLITUDE * 2**qubits
     # What fused simulation may spend on its passes, and still win.
@@ -67,13 +74,12 @@ def _run(steps: list[Step], qubits: int, points: int) -> Iterator[tuple[slice, n
         factors, runs = schedule(steps, qubits)
         if prepared or points * len(runs) * _FUSED_PASS_PER_AMPLITUDE * 2**qubits < allowance:
             return simulate(factors, runs, qubits, points)
-    return _run_on_lightning(steps, qubits, points)
+    return _run_on_lightning(lightning(), steps, points)
 
 
 def _run_on_lightning(
-    steps: list[Step], qubits: int, points: int
+    device: Any, steps: list[Step], points: int
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    device = qml.device("lightning.qubit", wires=qubits, seed=0)
     for point in range(points):
         chunk = slice(point, point + 1)
         with qml.QueuingManager.stop_recording():

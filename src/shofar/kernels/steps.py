@@ -26,9 +26,6 @@ class Step(NamedTuple):
     wires: tuple[int, ...]
     parameters: tuple[np.ndarray, ...]
 
-    def at(self, points: slice) -> "Step":
-        return Step(self.operation, self.wires, tuple(pick(p, points) for p in self.parameters))
-
 
 def pick(values: np.ndarray, points: slice) -> np.ndarray:
     return values if len(values) == 1 else values[points]
