@@ -56,7 +56,7 @@ selection:
     copies_500: [10, 50]
   anneal_steps: 100000
   repeats: 5
-  neal_reads: 10
+  neal_reads: 50
   accuracy:
     datasets: [breast_cancer, wine, digits, diabetes, independent_40, mixtures_50, copies_50]
     k: [3, 5, 8]

@@ -6,7 +6,7 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import entr, xlogy
 
 # Two counts share one float32, whose 24 bits are exact while each count stays below 2^12.
 _COUNT_BITS = 12
@@ -27,6 +27,10 @@ def mutual_information(first: np.ndarray, second: np.ndarray) -> float:
     counts = table[rows, columns]
     ratio = counts * len(first) / (table.sum(axis=1)[rows] * table.sum(axis=0)[columns])
     return max(float(counts @ np.log(ratio)) / len(first), 0.0)
+
+
+def entropy(column: np.ndarray) -> float:
+    return float(entr(np.bincount(column) / len(column)).sum())
 
 
 def information_above_chance(column: np.ndarray, target: np.ndarray) -> float:

@@ -84,11 +84,6 @@ def merge_categories(codes: np.ndarray, target: np.ndarray, bins: int) -> np.nda
     return _cut(scores, _quantile_edges(np.sort(scores), bins))
 
 
-def partition_key(codes: np.ndarray) -> bytes:
-    """Equal for two columns if and only if one is a relabelling of the other."""
-    return pd.factorize(codes)[0].astype(np.min_scalar_type(len(codes))).tobytes()
-
-
 def _read(column: pd.Series | np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
     """The values that are present as numbers, the mask of missing rows, and what they were."""
     missing = np.asarray(pd.isna(column))

@@ -8,11 +8,12 @@ import pandas as pd
 
 from shofar.selection.information import (
     conditional_information,
+    entropy,
     information_above_chance,
     mutual_information,
     pairwise_information,
 )
-from shofar.selection.levels import column_levels, merge_categories, partition_key, target_levels
+from shofar.selection.levels import column_levels, merge_categories, target_levels
 
 # Why a column is set aside, in the order in which such columns fill a k that needs them.
 FLAWS = ("duplicate", "id", "constant", "empty")
@@ -54,21 +55,14 @@ def score_columns(
     codes = np.zeros((width, rows), dtype=np.uint8)
     relevance = np.zeros(width)
     flaws: dict[int, str] = {}
-    seen: set[bytes] = set()
-    for index in sorted(range(width), key=lambda index: index not in forced):
+    for index in range(width):
         if isinstance(table, pd.DataFrame):
             column = table.iloc[:, index]
             levels = column_levels(column, bins, column.name)
         else:
             levels = column_levels(np.ascontiguousarray(table[:, index]), bins)
-        flaw = levels.flaw
-        if flaw is None or index in forced:
-            key = partition_key(levels.codes)
-            flaw = "duplicate" if key in seen and index not in forced else None
-            seen.add(key)
-        if flaw:
-            flaws[index] = flaw
-        if flaw == "id":
+        if levels.flaw and index not in forced:
+            flaws[index] = levels.flaw
             continue
         if levels.many:
             relevance[index] = information_above_chance(levels.codes, labels)
@@ -76,5 +70,22 @@ def score_columns(
         else:
             relevance[index] = mutual_information(levels.codes, labels)
             codes[index] = levels.codes
+    redundancy = pairwise_information(codes)
+    flaws |= dict.fromkeys(_duplicates(codes, redundancy, forced), "duplicate")
     synergy = conditional_information(codes, labels) if conditional else None
-    return Scores(relevance, pairwise_information(codes), synergy, dict(sorted(flaws.items())))
+    return Scores(relevance, redundancy, synergy, dict(sorted(flaws.items())))
+
+
+def _duplicates(codes: np.ndarray, redundancy: np.ndarray, forced: tuple[int, ...]) -> list[int]:
+    """Columns that relabel an earlier or a forced one: their MI is the entropy of each."""
+    entropies = np.array([entropy(column) for column in codes])
+    kept = np.isin(np.arange(len(codes)), forced)
+    duplicates = []
+    for index in np.flatnonzero(~kept & (entropies > 0)):
+        unshared = entropies[index] + entropies - 2 * redundancy[index]
+        # A single row that differs leaves more than 1/rows unshared.
+        if np.any(kept & (unshared < 1e-3 / codes.shape[1])):
+            duplicates.append(int(index))
+        else:
+            kept[index] = True
+    return duplicates

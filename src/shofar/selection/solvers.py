@@ -14,8 +14,9 @@ from shofar.selection.problem import TIE, Problem, all_energies, binary_model, s
 from shofar.selection.tabu import resize, tabu_search
 
 # Operations for the proof that follows every solver, and for solver="exact".
-QUICK_PROOF = 2e6
+QUICK_PROOF = 4e6
 EXACT_SEARCH = 1e9
+_MORE_TEAMS = 4
 _READS = 100
 
 
@@ -43,7 +44,10 @@ def solve(
 
 def _auto(problem: Problem, rng: np.random.Generator, budget: float = QUICK_PROOF) -> Selection:
     search = branch_and_bound(problem, tabu_search(problem, rng), budget)
-    return Selection(search.chosen, search.finished)
+    if search.finished:
+        return Selection(search.chosen, True)
+    longer = tabu_search(problem, rng, _MORE_TEAMS)
+    return Selection(min(search.chosen, longer, key=problem.energy), False)
 
 
 def _exact(problem: Problem, rng: np.random.Generator, budget: float = EXACT_SEARCH) -> Selection:
@@ -61,7 +65,11 @@ def _exact(problem: Problem, rng: np.random.Generator, budget: float = EXACT_SEA
 def _neal(problem: Problem, rng: np.random.Generator, **options: Any) -> Selection:
     from neal import SimulatedAnnealingSampler
 
-    return _sample(problem, rng, SimulatedAnnealingSampler(), options)
+    # Any move changes the count first, so a read freezes once the penalty is a few times the
+    # temperature. neal's own range spends most of its sweeps below that.
+    strength = sufficient_penalty(problem).strength
+    tuned = {"beta_range": (2 / strength, 10 / strength), "num_sweeps": 100, "num_reads": 2000}
+    return _sample(problem, rng, SimulatedAnnealingSampler(), tuned | options)
 
 
 def _adiabatic(

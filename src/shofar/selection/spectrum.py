@@ -58,14 +58,15 @@ class LowLevels:
     """The `count` lowest levels of H(s), when called with s.
 
     Davidson's method divides residuals by the diagonal, so it is quickest near s = 1, where the
-    levels crowd and Lanczos stalls. Each call starts from the last call's states.
+    levels crowd and Lanczos stalls. Each call starts from the last call's states. `residual` is
+    relative to the spread of the levels, and a level's error goes as its square.
     """
 
-    def __init__(self, energies: np.ndarray, count: int, tolerance: float = 1e-8) -> None:
+    def __init__(self, energies: np.ndarray, count: int, residual: float = 1e-5) -> None:
         check_qubits(qubit_count(energies), GAP_QUBITS, "The spectrum")
         if count > MOST_LEVELS:
             raise ValueError(f"The spectrum is limited to {MOST_LEVELS} levels, but needs {count}.")
-        self.energies, self.count, self.tolerance = energies, count, tolerance
+        self.energies, self.count, self.residual = energies, count, residual
         if len(energies) <= _DENSE_STATES:
             self._flips = flip_sum(np.eye(len(energies)))
             return
@@ -74,6 +75,7 @@ class LowLevels:
         self._guesses = np.random.default_rng(0).normal(0, 1e-4, (len(lowest), len(energies)))
         self._guesses[np.arange(len(lowest)), lowest] = 1
         self._states = np.ones((1, len(energies)))
+        self._bits = np.arange(len(energies)) >> np.arange(qubit_count(energies))[:, None] & 1
 
     def __call__(self, s: float) -> np.ndarray:
         if s == 1:
@@ -85,9 +87,11 @@ class LowLevels:
 
     def _davidson(self, diagonal: np.ndarray, field: float) -> np.ndarray:
         block, wanted = len(self._guesses), slice(self.count)
-        basis, images = np.empty((2, 8 * block, len(diagonal)))
-        projected = np.zeros((8 * block, 8 * block))
-        fresh, used = np.vstack([self._states, self._guesses]), 0
+        room = 8 * block + len(self._bits)
+        basis, images = np.empty((2, room, len(diagonal)))
+        projected = np.zeros((room, room))
+        # At small s the n single excitations nearly tie, so all are needed to tell the lowest.
+        fresh, used = np.vstack([self._states, self._bits * self._states[0], self._guesses]), 0
         for _ in range(_ITERATIONS):
             fresh = _orthonormal(fresh, basis[:used])
             new, used = slice(used, used + len(fresh)), used + len(fresh)
@@ -97,14 +101,12 @@ class LowLevels:
             mixes = mixes.T[: 2 * block]
             states = mixes[:block] @ basis[:used]
             residuals = mixes[:block] @ images[:used] - levels[:block, None] * states
-            # A level's error is about its squared residual over the distance to the next.
-            allowed = self.tolerance * (levels[block - 1] - levels[0]) ** 2
-            errors = np.einsum("ij,ij->i", residuals, residuals)
-            if errors[wanted].max() <= max(allowed, 1e-24):
+            allowed = max(self.residual * (levels[block - 1] - levels[0]), 1e-12)
+            if np.linalg.norm(residuals[wanted], axis=1).max() <= allowed:
                 self._states = states
                 return levels[wanted]
             fresh = residuals / (np.abs(diagonal - levels[:block, None]) + field / 10)
-            if used + block > len(basis):
+            if used + block > room:
                 kept = len(mixes)
                 basis[:kept], images[:kept] = mixes @ basis[:used], mixes @ images[:used]
                 projected[:kept, :kept], used = np.diag(levels[:kept]), kept
@@ -140,7 +142,7 @@ def gap_profile(energies: np.ndarray, tolerance: float = 1e-6) -> GapProfile:
     ties = int(ground_space(energies).sum())
     if ties == len(energies):
         raise ValueError("All energies are equal, so there is no gap.")
-    levels = LowLevels(energies, ties + 1, tolerance / 100)
+    levels = LowLevels(energies, ties + 1, residual=min(tolerance**0.5 / 100, 1e-3))
     squares: dict[float, float] = {}
 
     def squared_gap(s: float) -> float:
@@ -165,6 +167,8 @@ def gap_profile(energies: np.ndarray, tolerance: float = 1e-6) -> GapProfile:
     turns = np.append(curve.derivative().roots(extrapolate=False), [0, 1])
     location = float(turns[np.nanargmin(curve(turns))])
     minimum = float(np.ptp(levels(location)))
+    if abs(curve(location) / minimum**2 - 1) > max(10 * tolerance, 1e-4):
+        raise RuntimeError(f"The gap near s = {location:g} could not be resolved.")
     # Points crowd in on the minimum, where 1/g² peaks.
     near = location + np.outer([-1, 1], np.geomspace(_NARROWEST_INTERVAL, 1, 1000)).ravel()
     s = np.unique(np.clip(np.append(near, np.linspace(0, 1, 1001)), 0, 1).round(12))

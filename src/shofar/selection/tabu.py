@@ -5,9 +5,9 @@ import numpy as np
 from shofar.selection.problem import TIE, Problem
 
 _WALKERS = 12
-_PATIENCE = 60
-# Only so many of a set's least useful features are tried for removal, which bounds a step's cost.
-_REMOVALS = 12
+_PATIENCE = 40
+# A walker weighs at most so many swaps a step: those that remove its least useful features.
+_SWAPS = 50_000
 
 
 def resize(problem: Problem, chosen: np.ndarray) -> np.ndarray:
@@ -23,33 +23,50 @@ def resize(problem: Problem, chosen: np.ndarray) -> np.ndarray:
     return np.flatnonzero(inside)
 
 
-def tabu_search(problem: Problem, rng: np.random.Generator) -> np.ndarray:
-    """The best set that a few walkers find by swapping one feature out and one in (0 < k < n).
+def greedy(problem: Problem) -> np.ndarray:
+    return resize(problem, np.array([], dtype=np.intp))
 
-    Each makes its best swap, even uphill, and may not undo it for a random number of steps. One
-    starts from the greedy set. The search ends after a fixed number of steps without a record.
+
+def tabu_search(problem: Problem, rng: np.random.Generator, teams: int = 1) -> np.ndarray:
+    """The best set that walkers find by swapping one feature out and one in (0 < k < n).
+
+    Groups of similar features make wide valleys that a walker seldom leaves, so many short walks
+    from random sets do better than a few long ones.
+    """
+    starts = [
+        np.array([rng.permutation(problem.size)[: problem.k] for _ in range(_WALKERS)])
+        for _ in range(teams)
+    ]
+    starts[0][0] = greedy(problem)
+    found = np.concatenate([_walk(problem, sets, rng) for sets in starts])
+    return np.sort(min(found, key=problem.energy))
+
+
+def _walk(problem: Problem, sets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each walker's best set, once the team has gone some steps without a record.
+
+    A walker makes its best swap, even uphill, and may not undo it for a random number of steps.
     """
     n, k, coupling = problem.size, problem.k, problem.coupling
-    sets = np.array([rng.permutation(n)[:k] for _ in range(_WALKERS)])
-    sets[0] = resize(problem, np.array([], dtype=np.intp))
     # costs[w, j] is what feature j adds to the energy of the rest of walker w's set.
     costs = np.array([coupling[chosen].sum(axis=0) for chosen in sets]) - problem.relevance
     energies = np.array([problem.energy(chosen) for chosen in sets])
     walkers = np.arange(_WALKERS)
     each = walkers[:, None]
     frozen_until = np.zeros((_WALKERS, n), dtype=np.intp)
-    longest = [[min(k // 2, 7) + 1], [min((n - k) // 2, 20) + 1]]
+    longest = [[min(k // 2, 6) + 1], [min((n - k) // 2, 8) + 1]]
 
-    best, record = sets[energies.argmin()].copy(), energies.min()
+    best, records = sets.copy(), energies.copy()
     step, last_step = 0, _PATIENCE + 2 * k
     while step < last_step:
         step += 1
         frozen = frozen_until >= step
         saved = np.where(frozen, -np.inf, costs)[each, sets]
-        places = np.argsort(-saved, axis=1, kind="stable")[:, :_REMOVALS]
+        places = np.argsort(-saved, axis=1, kind="stable")[:, : max(_SWAPS // n, 1)]
         added = np.where(frozen, np.inf, costs)
         added[each, sets] = np.inf
-        swaps = added[:, None, :] - coupling[sets[each, places]]
+        swaps = coupling[sets[each, places]]
+        np.subtract(added[:, None, :], swaps, out=swaps)
         entering = swaps.argmin(axis=2)
         changes = swaps[each, np.arange(places.shape[1]), entering] - saved[each, places]
         move = changes.argmin(axis=1)
@@ -60,7 +77,8 @@ def tabu_search(problem: Problem, rng: np.random.Generator) -> np.ndarray:
         energies += changes[walkers, move]
         costs += coupling[new] - coupling[old]
         frozen_until[walkers, [new, old]] = step + rng.integers(longest, size=(2, _WALKERS))
-        if energies.min() < record - TIE:
-            best, record = sets[energies.argmin()].copy(), energies.min()
+        if energies.min() < records.min() - TIE:
             last_step = max(last_step, step + _PATIENCE)
-    return np.sort(best)
+        improved = energies < records - TIE
+        best[improved], records[improved] = sets[improved], energies[improved]
+    return best

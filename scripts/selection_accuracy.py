@@ -1,0 +1,14 @@
+"""Cross-validates the selectors on one dataset."""
+
+import pandas as pd
+
+from shofar.files import write_csv
+from shofar.studies.selection.accuracy import cross_validate
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+params, dataset = snakemake.params, snakemake.wildcards.dataset
+tables = (
+    cross_validate(seed, dataset, **params.settings).assign(seed=seed) for seed in params.seeds
+)
+write_csv(pd.concat(tables), snakemake.output.table)

@@ -1,0 +1,15 @@
+"""Summarises solver quality and selector quality over seeds."""
+
+from shofar.files import write_csv
+from shofar.studies.selection.accuracy import accuracy_table
+from shofar.studies.selection.solvers import enumeration_table, solver_table
+from shofar.studies.store import read_tables
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+inputs, output = snakemake.input, snakemake.output
+write_csv(enumeration_table(read_tables(inputs.enumerated)), output.selection_breast_cancer)
+write_csv(
+    solver_table(read_tables([inputs.best]), read_tables(inputs.runs)), output.selection_solvers
+)
+write_csv(accuracy_table(read_tables(inputs.accuracy)), output.selection_accuracy)

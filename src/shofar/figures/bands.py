@@ -1,0 +1,13 @@
+"""A median over seeds, with a band between its quartiles."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+
+def median_line(axes: Axes, line: pd.DataFrame, x: str, **style: Any) -> None:
+    """Draw the rows that `studies.summary.over_seeds` gives for one series."""
+    axes.plot(line[x], line["median"], **style)
+    band = {"color": style["color"], "alpha": 0.15, "linewidth": 0}
+    axes.fill_between(line[x], line["q25"], line["q75"], **band)

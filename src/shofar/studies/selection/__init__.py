@@ -1,0 +1,1 @@
+"""How good the feature selector and its solvers are, and what selection saves in shots."""

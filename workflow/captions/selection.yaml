@@ -1,0 +1,33 @@
+selection_breast_cancer:
+  title: Feature selection on the breast cancer data
+  caption: >-
+    The corrected Ising model of all 30 features, built in dimod and annealed with neal, beside the
+    optimum over every set of k. neal's reads are taken as they come, with no polishing.
+selection_solvers:
+  title: How often each solver reaches the best energy
+  caption: >-
+    Shares of runs, on tables of 30 to 500 features. The best energy comes from branch and bound
+    or, where that stops, from long simulated annealing over sets of k; neither starts from the
+    default solver's answer. "greedy's excess" is how far adding one feature at a time falls short.
+    neal gets few reads here, about as much time as the default solver.
+selection_accuracy:
+  title: Accuracy on the selected features
+  caption: >-
+    Cross-validated accuracy of an RBF SVM, in percent, averaged over k and seeds. Selection and
+    scaling happen inside each fold. SelectKBest uses the F test, and greedy mRMR the same mutual
+    information as IsingSelector. Standard errors are over seeds. The last three tables are
+    generated, with no redundant columns, with linear mixtures, and with noisy copies.
+selection_shots_by_classifier:
+  title: Accuracy and shots against k, for each quantum classifier
+  caption: >-
+    IsingSelector picks k features, one for each qubit of the kernel. Each seed is one fold of a
+    repeated cross-validation, with selection and scaling inside it; lines are medians and bands
+    quartiles. Labels are measured with simulated shots. All three classifiers spend the shots that
+    keep a label outside their margin with probability 1 − δ: Theorem 1's N for each support vector,
+    or FrugalSVC's "margin" guarantee.
+selection_shots_by_selector:
+  title: Accuracy and shots against k, for each selector
+  caption: The same study, with FrugalSVC on the features that each selector picks.
+selection_shots:
+  title: Accuracy and shots for each selector and classifier
+  caption: Mean accuracy in percent, and median shots for each prediction, over the folds.
