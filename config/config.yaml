@@ -23,7 +23,7 @@ datasets:
     components: 5
     scale: 0.5
     embedding: angle
-    C: 1
+    C: 10
     studies: [frugal]
   wine: {<<: *real, name: wine, train: 100, test: 78}
   digits: {<<: *real, name: digits, train: 150, test: 200}
@@ -71,3 +71,10 @@ selection:
     spread: 2
     C: 1
     delta: 0.01
+
+frugal:
+  delta: 0.01
+  predictions: 600
+  headline: [circles, havlicek, moons, checkerboard]
+  coverage: {deltas: [0.05, 0.001], predictions: 100000}
+  planner: {targets: [0.95, 0.99], folds: 5, confidence: 0.95}

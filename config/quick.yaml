@@ -27,3 +27,6 @@ selection:
   repeats: 1
   accuracy: {datasets: [wine]}
   shots: {datasets: [wine], k: [2, 3]}
+
+frugal:
+  coverage: {predictions: 4000}
