@@ -134,6 +134,7 @@ def test_matches_pennylane_point_by_point(embedding, rows):
     kernel = FidelityKernel(embedding)
     np.testing.assert_allclose(kernel(X), expected, atol=1e-12)
     np.testing.assert_allclose(kernel(X[:1], X[1:]), expected[:1, 1:], atol=1e-12)
+    np.testing.assert_array_equal(kernel(X), kernel(X).T)
     np.testing.assert_array_equal(X, points(rows, 3, seed=4))
 
 
@@ -175,6 +176,12 @@ def test_rows_across_chunks_and_blocks():
     np.testing.assert_allclose(matrix, np.abs(vectors @ vectors.conj().T) ** 2, atol=1e-12)
     np.testing.assert_allclose(FidelityKernel()(X, X[:7]), matrix[:, :7], atol=1e-12)
     np.testing.assert_array_equal(matrix, matrix.T)
+
+
+def test_a_long_side_is_streamed_across_branches(monkeypatch):
+    monkeypatch.setattr("shofar.kernels.gram._STREAMED_AMPLITUDES", 64)
+    X, kernel = points(40, 5), FidelityKernel(branches)
+    np.testing.assert_allclose(kernel(X, X[:3]), kernel(X)[:, :3], atol=1e-12)
 
 
 def test_angle_kernel_has_its_closed_form_at_any_width():

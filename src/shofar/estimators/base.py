@@ -40,6 +40,8 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     circuit: str | NoiseModel | None
     class_weight: dict | str | None
     random_state: Seed
+    beta_: np.ndarray
+    intercept_: Any
 
     _needs_circuit = True
 
@@ -94,9 +96,12 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     @property
     def training_matrix_(self) -> np.ndarray:
         """The matrix that was trained on, at no further shots. Unmeasured rows are NaN."""
+        check_is_fitted(self)
+        if not hasattr(self, "_training_place"):
+            raise AttributeError("a restored classifier does not carry its training matrix")
         if self.training_source_ == "exact":
-            return self.kernel_(self._training_points)
-        padded = np.pad(self._training_matrix, (0, 1), constant_values=np.nan)
+            return self.kernel_(self._training_record)
+        padded = np.pad(self._training_record, (0, 1), constant_values=np.nan)
         return padded[np.ix_(self._training_place, self._training_place)]
 
     def _train(self, training: Training) -> list[KernelModel]:
@@ -147,10 +152,12 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         rows = weigh_rows(None if self._precomputed else X, y, sample_weight, self.class_weight)
         if self._precomputed:
             X = matrices.symmetric_training_matrix(X, self.noise_, self.train_shots)
+            if self.circuit is not None or self.train_shots is not None:
+                matrices.check_overlaps(X, self.noise_)
         self.classes_ = rows.classes
         matrix = self._obtain_matrix(X, rows.kept)
-        exact = self.training_source_ == "exact"
-        self._training_points, self._training_matrix = (X.copy(), None) if exact else (None, matrix)
+        # An exact matrix is cheaper to compute again than to carry.
+        self._training_record = X.copy() if self.training_source_ == "exact" else matrix
         self._training_place = rows.place
         matrices.warn_if_concentrated(matrix, self.noise_, self.train_shots)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from shofar.kernels.noise import NoiseModel
 
-_FAINT_OVERLAP = 0.05
+_FAINT_MEAN, _FAINT_NEAREST = 0.025, 0.2
+_LARGEST_OVERLAP = 3  # leaves room for mitigation and a spectral shift
 # A measured matrix whose two halves differ by less is averaged, whatever its shot count.
 _TOLERATED_ASYMMETRY = 0.25
 
@@ -39,6 +40,15 @@ def symmetric_training_matrix(
     return (matrix + matrix.T) / 2
 
 
+def check_overlaps(matrix: np.ndarray, noise: NoiseModel) -> None:
+    """The noise model is in units of overlap, so another unit would void its protection."""
+    if (largest := np.abs(matrix).max()) > _LARGEST_OVERLAP / noise.slope:
+        raise ValueError(
+            f"the matrix has entries up to {largest:.3g}, but overlaps are at most 1; "
+            "divide counts or percentages by their total"
+        )
+
+
 def check_test_matrix(shape: tuple[int, ...], training_rows: int, owner: str) -> None:
     if shape[0] == training_rows != shape[1]:
         raise ValueError(
@@ -56,7 +66,7 @@ def warn_if_concentrated(matrix: np.ndarray, noise: NoiseModel, shots: int | Non
     # Even orthogonal states give the SWAP circuit its full shot noise; GATES gives them none.
     blur = noise.deviation(shots, 1 / len(matrix)) if shots and noise.circuit == "swap" else 0
     mean, nearest = np.abs(others.mean()), np.median(others.max(axis=1))
-    if mean < _FAINT_OVERLAP / 2 and nearest < _FAINT_OVERLAP + blur:
+    if mean < _FAINT_MEAN and nearest < _FAINT_NEAREST + blur:
         warnings.warn(
             f"kernel concentration: the training matrix is nearly the identity (mean overlap "
             f"{mean:.2g}), so the classifier can only memorise. Standardise the features, lower "

@@ -11,7 +11,8 @@ from shofar.svm.model import KernelModel
 from shofar.svm.program import nominal_program
 from shofar.svm.solve import solve
 
-_SHOT_CHOICES = 2 ** np.arange(17)
+# The floor is for new points, which can fall inside the margin that training points keep.
+_SHOT_CHOICES = 2 ** np.arange(10, 17)
 _TOLERATED_FLIPS = 0.01
 _JUDGED_ROWS = 200
 
@@ -24,8 +25,8 @@ class NominalSVC(UniformShotClassifier):
     kernel : FidelityKernel or "precomputed", default=FidelityKernel("angle")
     shots : int, optional
         N, the shots for each support vector in a measured prediction. By default, the least power
-        of two, up to 2¹⁶, at which 1% or fewer of the training labels are expected to flip.
-    C : float, default=1000.0
+        of two from 2¹⁰ to 2¹⁶ at which at most 1% of the training labels are expected to flip.
+    C : float, default=100.0
         The price of a margin violation. Lower it for classes that overlap.
     train_shots : int, optional
         T, the shots for each entry of the training matrix, which is exact by default. With
@@ -64,7 +65,7 @@ class NominalSVC(UniformShotClassifier):
         kernel: FidelityKernel | str | None = None,
         shots: int | None = None,
         *,
-        C: float = 1000.0,
+        C: float = 100.0,
         train_shots: int | None = None,
         circuit: str | NoiseModel | None = None,
         class_weight: dict | str | None = None,

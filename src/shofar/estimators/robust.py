@@ -64,7 +64,7 @@ class RobustSVC(UniformShotClassifier):
         delta: float = 0.01,
         solver: str = "auto",
         *,
-        C: float = 1000.0,
+        C: float = 100.0,
         train_shots: int | None = None,
         circuit: str | NoiseModel | None = None,
         class_weight: dict | str | None = None,

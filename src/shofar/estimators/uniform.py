@@ -6,6 +6,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from shofar.estimators.base import KernelClassifier
 from shofar.estimators.duels import deciding_duels
+from shofar.kernels.checks import check_count
 from shofar.kernels.cost import Cost, matrix_cost
 from shofar.kernels.noise import NoiseModel
 from shofar.reliability.flips import flip_probability
@@ -30,13 +31,13 @@ class UniformShotClassifier(KernelClassifier):
         is a device. With more than two classes it is a union bound over the duels.
         """
         points = self._check_points(X)
-        shots = self.shots_ if shots is None else shots
+        shots = self.shots_ if shots is None else check_count("shots", shots)
         intercepts = np.atleast_1d(self.intercept_)
         chances = [
             label_flips(self._overlaps(part), self.support_beta_, intercepts, self.noise_, shots)
             for part in self._blocks(points)
         ]
-        return np.concatenate(chances, axis=-1)
+        return np.concatenate(chances)
 
     def _measure(self, X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
         if self._on_device and self.support_.size:

@@ -54,7 +54,7 @@ class BiasReport:
         verdict = "Biased" if self.biased else "Consistent with shot noise"
         diagonal = "" if self.diagonal is None else f", diagonal {self.diagonal:.3f}"
         return (
-            f"{verdict} (p = {self.p_value:.2g}): measured = {self.slope:.3f} × exact "
+            f"{verdict} (p ≤ {self.p_value:.2g}): measured = {self.slope:.3f} × exact "
             f"{self.offset:+.3f}{diagonal}; shot noise {self.shot_noise:.3f}, other scatter "
             f"{self.residual:.3f}"
         )

@@ -7,7 +7,8 @@ from typing import Any
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
     """`value` as an int. A whole float, such as 1e6, is accepted."""
-    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 or value < least:
+    number = not isinstance(value, bool) and isinstance(value, Real)
+    if not number or value % 1 or value < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 

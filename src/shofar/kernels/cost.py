@@ -24,7 +24,10 @@ class Cost:
         return Cost(*(a - b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
     def __str__(self) -> str:
-        return f"{self.shots:,} shots, {self.circuits:,} circuits, {self.submissions:,} submissions"
+        return ", ".join(
+            f"{count:,} {unit.removesuffix('s') if count == 1 else unit}"
+            for unit, count in vars(self).items()
+        )
 
 
 def matrix_cost(

@@ -22,6 +22,8 @@ from shofar.kernels.states import MEMORY_GB, require_matrix_memory
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
+_MEASURED_ENTRY_BYTES = 100  # with the indices and counts that go with it
+
 
 class FidelityKernel(BaseEstimator):
     """K(x, y) = |⟨φ(x)|φ(y)⟩|²: exact, simulated with shots, or measured on a device.
@@ -166,8 +168,7 @@ class FidelityKernel(BaseEstimator):
         self, X: np.ndarray, Y: np.ndarray | None, shots: int, noise: NoiseModel
     ) -> np.ndarray:
         other = X if Y is None else Y
-        # Each entry takes about a dozen numbers of bookkeeping.
-        require_matrix_memory(len(X), len(other), self.memory_gb / 12)
+        require_matrix_memory(len(X), len(other), self.memory_gb, _MEASURED_ENTRY_BYTES)
         matrix = np.empty((len(X), len(other)))
         rows, columns = np.triu_indices(len(X)) if Y is None else np.indices(matrix.shape)
         rows, columns = rows.ravel(), columns.ravel()
@@ -183,7 +184,7 @@ class FidelityKernel(BaseEstimator):
         return matrix
 
 
-def _check_points(X: ArrayLike, Y: ArrayLike | None) -> tuple[np.ndarray, Any]:
+def _check_points(X: Any, Y: Any) -> tuple[np.ndarray, Any]:
     X = check_array(X, dtype=float, input_name="X")
     if Y is not None:
         Y = check_array(Y, dtype=float, input_name="Y")

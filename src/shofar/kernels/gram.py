@@ -50,7 +50,7 @@ def fidelities(
 
 
 def _from_density_matrices(states: np.ndarray, columns: int | None) -> np.ndarray:
-    """Tr(ρρ′) as one real product, which is quicker while ρ is small. Columns' states come first."""
+    """Tr(ρρ′) as one real product, quicker while ρ is small. The columns' states come first."""
     density = (states[:, :, None] * states[:, None].conj()).reshape(len(states), -1)
     # The real part is symmetric and the imaginary antisymmetric, so their sum loses nothing.
     flat = density.real + density.imag

@@ -49,6 +49,7 @@ def _answer(listener: Listener, function: Callable[[Any], Any]) -> None:
     while True:
         # Whatever goes wrong with one request closes its connection, which tells the worker.
         with suppress(Exception), listener.accept() as connection:
+            reply: tuple[Any, Exception | None]
             try:
                 reply = function(connection.recv()), None
             except Exception as error:

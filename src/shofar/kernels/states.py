@@ -102,8 +102,8 @@ def require_state_memory(rows: int, qubits: int, memory_gb: float) -> None:
         )
 
 
-def require_matrix_memory(rows: int, columns: int, memory_gb: float) -> None:
-    if (needed := 8 * rows * columns / 2**30) > memory_gb:
+def require_matrix_memory(rows: int, columns: int, memory_gb: float, entry_bytes: int = 8) -> None:
+    if (needed := entry_bytes * rows * columns / 2**30) > memory_gb:
         raise MemoryLimitError(
             f"a {rows:,} × {columns:,} kernel matrix needs {needed:.3g} GB of memory, more than "
             f"memory_gb={memory_gb:g}; use fewer rows or raise memory_gb"
