@@ -65,12 +65,12 @@ def test_shots_differ_within_a_submission_and_are_split_at_the_devices_limit():
     assert kernel.cost(1, 1, shots=250) == Cost(250, 3, 1)
 
 
-def test_a_device_that_ignores_the_shots_asked_for_is_caught():
+def test_a_device_that_ignores_the_shots_asked_for_is_caught(tmp_path):
     class Capped(Hardware):
         def execute(self, circuits, execution_config=None):
             return super().execute([tape.copy(shots=8) for tape in circuits], execution_config)
 
-    kernel, backend = angle_kernel(Capped())
+    kernel, backend = angle_kernel(Capped(), folder=tmp_path)
     with pytest.raises(RuntimeError, match="ran 8 shots of a circuit that asked for 20"):
         kernel(X[:2], shots=20)
     assert backend.spent.shots == 24
