@@ -107,6 +107,15 @@ def templates(x, wires):
     qml.adjoint(qml.IQPEmbedding)(x, wires)
 
 
+def own_matrices(x, wires):
+    unitary = np.linalg.qr(points(8, 8) + 1j * points(8, 8, seed=1))[0]
+    qml.AngleEmbedding(x, wires)
+    qml.QubitUnitary(unitary.T, [2, 0, 1])
+    qml.QubitUnitary(qml.RY.compute_matrix(x[0]).real.T, 1)
+    qml.RX(2, 0)
+    qml.RY(x[1] > 0, 2)
+
+
 def symbolic(x, wires):
     qml.Hadamard(1)
     qml.ctrl(qml.RY, control=[1, 2], control_values=[1, 0])(x[0], 0)
@@ -121,7 +130,7 @@ CIRCUITS = [
     *("angle", "iqp", "iqp+angle", "angle+iqp"),
     *(indexes_one_point, mixes_features, array_algebra, branches, branches_rarely, branches_deeply),
     *(needs_floats, swallows_errors, asks_for_type, edits_its_input, sums_in_place),
-    *(amplitudes, basis, templates, symbolic),
+    *(amplitudes, basis, templates, own_matrices, symbolic),
 ]
 
 

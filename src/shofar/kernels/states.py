@@ -68,7 +68,7 @@ def _run(
     each_step = _LIGHTNING_STEP + _LIGHTNING_STEP_PER_AMPLITUDE * 2**qubits
     # What fused simulation may spend on its passes, and still win.
     allowance = points * (_LIGHTNING_POINT + len(steps) * each_step) - len(steps) * _FUSED_STEP
-    # On Lightning, StatePrep would reset the wires beside its own.
+    # Lightning takes StatePrep only as a circuit's first gate.
     prepared = any(step.operation is qml.StatePrep for step in steps)
     if allowance > 0 or prepared:
         factors, runs = schedule(steps, qubits)
