@@ -7,13 +7,15 @@ if TYPE_CHECKING:
     from shofar.estimators.frugal import FrugalSVC
     from shofar.estimators.nominal import NominalSVC
     from shofar.estimators.robust import RobustSVC
+    from shofar.kernels.backend import Backend
     from shofar.kernels.fidelity import FidelityKernel
     from shofar.selection.selector import IsingSelector
 
-__all__ = ["FidelityKernel", "FrugalSVC", "IsingSelector", "NominalSVC", "RobustSVC"]
+__all__ = ["Backend", "FidelityKernel", "FrugalSVC", "IsingSelector", "NominalSVC", "RobustSVC"]
 
 # Loaded on first use, so that a workflow job depends only on the modules that it names.
 PUBLIC_MODULES = {
+    "Backend": "kernels.backend",
     "FidelityKernel": "kernels.fidelity",
     "FrugalSVC": "estimators.frugal",
     "IsingSelector": "selection.selector",

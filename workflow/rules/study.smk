@@ -7,10 +7,12 @@ if problems := config_problems(config):
 
 DATASETS = {name: spec for name, spec in config["datasets"].items() if spec}
 FIGURE_DATASET = config["figure_dataset"]
+SEEDS = range(config["seeds"])
 # A job holds a fixed block of seeds, such as "0-19", so more seeds only add jobs.
 BLOCKS = [
-    f"{first}-{min(first + config['seeds_per_job'], config['seeds'])-1}"
-    for first in range(0, config["seeds"], config["seeds_per_job"])
+    f"{block[0]}-{block[-1]}"
+    for first in SEEDS[:: config["seeds_per_job"]]
+    for block in [SEEDS[first : first + config["seeds_per_job"]]]
 ]
 
 
@@ -59,6 +61,6 @@ def user_table(wildcards):
 
 def user_embedding(wildcards):
     """The file of an embedding given as "module:function", if it is the user's own."""
-    module, colon, _ = DATASETS[wildcards.dataset]["embedding"].partition(":")
-    path = ORIGIN.joinpath(*module.split(".")).with_suffix(".py")
+    dotted, colon, _ = DATASETS[wildcards.dataset]["embedding"].partition(":")
+    path = ORIGIN.joinpath(*dotted.split(".")).with_suffix(".py")
     return [str(path)] if colon and path.is_file() else []

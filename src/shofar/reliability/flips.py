@@ -42,7 +42,7 @@ class Tails:
 
 
 def flip_tails(kernel: np.ndarray, model: KernelModel, noise: NoiseModel) -> Tails:
-    """Tails for the rows of `kernel`, which holds the means of the raw estimates."""
+    """Tails for the rows of `kernel`, which holds the means of the estimates."""
     weights, offset = noise.outcome_weights(model.beta[model.support], model.intercept)
     chances = noise.probability(kernel[:, model.support])
     # Orient each point so that a flip is Σ steps·B ≥ threshold.

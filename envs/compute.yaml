@@ -1,0 +1,63 @@
+# Written by envs/pin.py from pyproject.toml.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.13
+  - pip
+  - pip:
+      - appdirs==1.4.4
+      - autograd==1.8.0
+      - autoray==0.8.4
+      - cachetools==8.0.5
+      - certifi==2026.10.19.post1
+      - cffi==2.1.1
+      - chardet==7.8.0
+      - charset-normalizer==3.5.3
+      - clarabel==0.11.1
+      - clevercsv==0.8.5
+      - cloudpickle==3.1.3
+      - colorama==0.4.6 ; sys_platform == 'win32'
+      - cvxpy==1.10.0
+      - diastatic-malt==2.15.3
+      - dimod==0.12.24
+      - dwave-neal==0.6.0
+      - dwave-samplers==1.8.0
+      - filelock==4.7.0
+      - gast==0.7.0
+      - highspy==1.16.1
+      - idna==3.22
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - llvmlite==0.50.0
+      - markupsafe==3.0.4
+      - narwhals==2.31.0
+      - networkx==3.7
+      - numba==0.68.1
+      - numpy==2.5.5
+      - osqp==1.1.3
+      - packaging==26.4
+      - pandas==3.1.2
+      - pennylane==0.45.1
+      - pennylane-lightning==0.45.0
+      - pyarrow==27.0.0
+      - pycparser==3.12 ; implementation_name != 'PyPy'
+      - python-calamine==0.12.0
+      - python-dateutil==4.0.0
+      - pyyaml==6.0.5
+      - qdldl==0.1.9.post1
+      - regex==2026.12.32
+      - requests==2.34.2
+      - rustworkx==0.18.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
+      - scipy-openblas32==0.3.34.481.8
+      - scs==3.4.0
+      - setuptools==84.2.1
+      - sparsediffpy==0.10.0
+      - termcolor==3.4.0
+      - threadpoolctl==3.8.0
+      - tomlkit==0.15.3
+      - tqdm==4.70.2
+      - typing-extensions==4.16.0
+      - tzdata==2026.6
+      - urllib3==2.8.1

@@ -1,0 +1,21 @@
+"""Trains and simulates the classifiers under depolarizing noise."""
+
+from functools import partial
+
+from shofar.files import write_csv
+from shofar.studies.classifiers.device_noise import device_noise_curves
+from shofar.studies.fits import shot_sweep
+from shofar.studies.store import load_seeds, tabulate_seeds
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+dataset, params = snakemake.wildcards.dataset, snakemake.params
+arrays = load_seeds(snakemake.input.gram, snakemake.input.nominal)
+study = partial(
+    device_noise_curves,
+    sweep=shot_sweep(params.max_log2_shots),
+    C=params.C,
+    delta=params.delta,
+    **params.device_noise,
+)
+write_csv(tabulate_seeds(study, arrays, dataset), snakemake.output.table)

@@ -1,0 +1,14 @@
+"""Computes each split's exact kernel matrices."""
+
+import sys
+
+from shofar.studies.gram import exact_matrices
+from shofar.studies.store import load_seeds, save_seeds
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+sys.path += snakemake.params.import_from
+splits, embedding = load_seeds(snakemake.input.split), snakemake.params.embedding
+save_seeds(
+    {seed: exact_matrices(splits[seed], embedding) for seed in splits}, snakemake.output.gram
+)

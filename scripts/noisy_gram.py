@@ -1,0 +1,13 @@
+"""Estimates each training matrix from finitely many shots."""
+
+from shofar.studies.estimates import estimated_matrices
+from shofar.studies.store import load_seeds, save_seeds
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+dataset, params = snakemake.wildcards.dataset, snakemake.params
+estimates = {
+    seed: estimated_matrices(arrays, seed, dataset, params.confidence_interval, params.delta)
+    for seed, arrays in load_seeds(snakemake.input.gram).items()
+}
+save_seeds(estimates, snakemake.output.estimates)

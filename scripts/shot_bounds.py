@@ -1,0 +1,14 @@
+"""Bounds N at the best margin."""
+
+from functools import partial
+
+from shofar.files import write_csv
+from shofar.studies.classifiers.shot_bounds import bounds_at_best_margin
+from shofar.studies.store import load_seeds, tabulate_seeds
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+dataset, params = snakemake.wildcards.dataset, snakemake.params
+arrays = load_seeds(snakemake.input.gram, snakemake.input.nominal)
+study = partial(bounds_at_best_margin, dataset=dataset, **params)
+write_csv(tabulate_seeds(study, arrays, dataset), snakemake.output.table)

@@ -1,0 +1,17 @@
+"""Writes the tables that test the classifier paper's mathematics."""
+
+from shofar.files import write_csv
+from shofar.studies.classifiers.identities import identities
+from shofar.studies.store import read_tables
+from shofar.studies.summary import over_seeds
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+coverage = read_tables(snakemake.input.coverage).groupby(["statement", "allowed"], sort=False)
+write_csv(coverage[["failures", "trials"]].sum().reset_index(), snakemake.output.theorem_coverage)
+write_csv(identities(**snakemake.params), snakemake.output.identities)
+convexity = read_tables(snakemake.input.convexity)
+write_csv(convexity, snakemake.output.by_seed)
+write_csv(
+    over_seeds(convexity, ["program", "train_shots"], "implied_delta"), snakemake.output.convexity
+)

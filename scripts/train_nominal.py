@@ -1,0 +1,12 @@
+"""Trains the nominal SVM."""
+
+from shofar.studies.store import load_seeds, save_seeds
+from shofar.studies.training import train_nominal
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+arrays = load_seeds(snakemake.input.gram)
+save_seeds(
+    {seed: train_nominal(arrays[seed], snakemake.params.C) for seed in arrays},
+    snakemake.output.fits,
+)

@@ -1,0 +1,12 @@
+"""Trains the four ShofaR programs at each N."""
+
+from shofar.studies.fits import shot_sweep
+from shofar.studies.store import load_seeds, save_seeds
+from shofar.studies.training import train_robust
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+arrays, params = load_seeds(snakemake.input.gram, snakemake.input.estimates), snakemake.params
+sweep = shot_sweep(params.max_log2_shots)
+fits = {seed: train_robust(arrays[seed], sweep, params.C, params.delta) for seed in arrays}
+save_seeds(fits, snakemake.output.fits)

@@ -1,0 +1,38 @@
+"""The paper's programs by number, and their fitted models as the workflow stores them."""
+
+from typing import NamedTuple
+
+from shofar.studies.store import Arrays
+from shofar.svm.model import KernelModel
+
+
+class Variant(NamedTuple):
+    norm: str
+    estimated: bool
+    circuits: tuple[str, ...] = ("gates",)
+
+
+NOMINAL = "8"
+PROGRAMS = {
+    "47": Variant("l2", estimated=False, circuits=("gates", "swap")),
+    "57": Variant("l2", estimated=True),
+    "62": Variant("l1", estimated=False),
+    "68": Variant("l1", estimated=True),
+}
+
+
+def shot_sweep(max_log2_shots: int) -> list[int]:
+    return [2**power for power in range(max_log2_shots + 1)]
+
+
+def nominal_model(arrays: Arrays) -> KernelModel:
+    return KernelModel(arrays["nominal/beta"], float(arrays["nominal/intercept"]))
+
+
+def robust_models(arrays: Arrays, program: str, circuit: str = "gates") -> dict[int, KernelModel]:
+    """The program's model at each N."""
+    fits = arrays["shots"], *(arrays[f"{program}/{circuit}/{key}"] for key in ("beta", "intercept"))
+    return {
+        int(shots): KernelModel(beta, float(intercept))
+        for shots, beta, intercept in zip(*fits, strict=True)
+    }
