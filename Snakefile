@@ -20,3 +20,11 @@ include: "workflow/rules/classifiers.smk"
 include: "workflow/rules/frugal.smk"
 include: "workflow/rules/selection.smk"
 include: "workflow/rules/adiabatic.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.report.input,
+        rules.report.output,

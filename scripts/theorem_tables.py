@@ -7,9 +7,11 @@ from shofar.studies.summary import over_seeds
 from shofar.workflow.job import log_to
 
 log_to(snakemake.log[0])
-coverage = read_tables(snakemake.input.coverage).groupby(["statement", "allowed"], sort=False)
+coverage = read_tables(snakemake.input.coverage).groupby(
+    ["source", "statement", "allowed"], sort=False
+)
 write_csv(coverage[["failures", "trials"]].sum().reset_index(), snakemake.output.theorem_coverage)
-write_csv(identities(**snakemake.params), snakemake.output.identities)
+write_csv(identities(snakemake.params.depolarizing), snakemake.output.identities)
 convexity = read_tables(snakemake.input.convexity)
 write_csv(convexity, snakemake.output.by_seed)
 write_csv(

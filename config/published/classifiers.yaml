@@ -1,5 +1,6 @@
 # What "Shot-frugal and Robust quantum kernel classifiers" reports. Only ever compared against.
-# Each table gives, for each row, one value for each of its quantities.
+# Each table gives, for each row, one value for each of its quantities. The ledger judges whole
+# numbers as counts, and decimals as values.
 tables:
   table_1:
     quantities:
@@ -44,6 +45,8 @@ tables:
     assumptions: [hard_margin, dual_solution, first_success, pruning, estimates]
   table_4:
     quantities: [training rows, test rows, test accuracy]
+    # We copy these from the paper, so they are not claims.
+    settings: [training rows, test rows]
     rows:
       circles: [40, 360, 1.0]
       havlicek: [40, 40, 1.0]
@@ -72,6 +75,8 @@ tables:
 
 # Figure 8: the exact classifier's test accuracy, by the shots of its training matrix.
 training_noise: {10: 0.722, 100: 0.908, 200: 0.944, 400: 1.0}
+# Section V.2: the shots that a confidence interval of 0.1 takes.
+train_shots: 400
 
 assumptions:
   circles: make_circles with 400 points and no noise, standardised, embedded by RX rotations.
@@ -96,6 +101,9 @@ assumptions:
   estimates: >-
     An estimated matrix is drawn once for each pair and mirrored. Where Eq. 60's matrix is
     indefinite, its shift is raised just enough.
+  simulation: >-
+    Theorems are simulated with GATES on the figures' dataset, at the N that they give. Theorem 2
+    takes γ = 0.5 on the test set, and Theorem 5 takes ε = 0.1.
   channel: >-
     Eqs. 115 and 116 disagree, so both are run. Mitigation divides by q, and the robust program
     then uses c/q. Robust accuracies are taken at the largest N.

@@ -210,7 +210,6 @@ rule theorem_tables:
         runtime=10,
     params:
         depolarizing=config["classifiers"]["device_noise"]["depolarizing"],
-        **settings("classifiers", "delta", "trials"),
     script:
         "../../scripts/theorem_tables.py"
 

@@ -109,3 +109,21 @@ def judge_coverage(failures: int, trials: int, allowed: float) -> Judgement:
 
 def judge_identity(holds: bool, found: str) -> Judgement:
     return Judgement("identity", Verdict.REPRODUCED if holds else Verdict.WRONG, found)
+
+
+def finding(source: str, statement: str, holds: ArrayLike, evidence: str, *rests_on: str) -> Claim:
+    return Claim(source, statement, "holds", judge_finding(holds), evidence, rests_on)
+
+
+def identity(
+    source: str, statement: str, holds: ArrayLike, found: str, evidence: str, *rests_on: str
+) -> Claim:
+    judgement = judge_identity(bool(np.all(holds)), found)
+    return Claim(source, statement, "holds", judgement, evidence, rests_on)
+
+
+def count(
+    source: str, statement: str, published: float, values: ArrayLike, evidence: str, *rests_on: str
+) -> Claim:
+    judgement = judge_count(published, values)
+    return Claim(source, statement, number(published), judgement, evidence, rests_on)

@@ -7,11 +7,13 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 TEMPLATES = Path(__file__).with_name("templates")
+_MEDIA_TYPES = {".svg": "image/svg+xml", ".csv": "text/csv"}
 
 
-def embedded_svg(path: str | Path) -> str:
-    """An `src` for an image that needs no other file."""
-    return "data:image/svg+xml;base64," + b64encode(Path(path).read_bytes()).decode()
+def embedded(path: str | Path) -> str:
+    """An address that holds the file itself, for an image or a download."""
+    path = Path(path)
+    return f"data:{_MEDIA_TYPES[path.suffix]};base64,{b64encode(path.read_bytes()).decode()}"
 
 
 def render(template: str, **values: Any) -> str:
@@ -23,5 +25,5 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["embedded_svg"] = embedded_svg
+    environment.filters["embedded"] = environment.filters["embedded_svg"] = embedded
     return environment.get_template(template).render(values)

@@ -17,7 +17,24 @@ from shofar.svm.program import NORM_ORDERS, Program, robust_program
 from shofar.svm.solve import Solution, solve
 
 NOISE = NoiseModel()
-# A statement, whether it failed in each trial, and the share of failures that it allows.
+PROMISES = {
+    "Theorem 1": "A point keeps its label",
+    "Corollary 2.1": "Every point keeps its label",
+    "Corollary 2.1, edge case": "A misclassified point near the boundary keeps its label",
+    "Theorem 2": "The error is at most the γ-margin error",
+    "Remark 2": "Theorem 2 holds with ‖β‖ bounded through C",
+    "Corollary 2.2": "At γ*, no point is misclassified",
+    "Corollary 2.3": "The training error is at most the standard margin error",
+    "Remark 3": "An entry lies within Δ of its estimate",
+    "Theorem 5": "The matrix is within ε in Frobenius norm",
+    "Theorem 3": "Program 47's optimum bounds the noisy nominal objective",
+    "Eq. 45": "Eq. 50 bounds the quadratic term, though entries are mirrored",
+    "Corollary 3.1": "Program 62's optimum bounds the noisy nominal objective",
+    "Theorem 4": "Program 57's optimum bounds program 47's",
+    "Eq. 104": "Δ‖β‖ covers the estimate's error, though β is fitted to it",
+    "Corollary 4.1": "Program 68's optimum bounds program 62's",
+}
+# A key of PROMISES, whether it failed in each trial, and the share of failures that it allows.
 Check = tuple[str, np.ndarray, float]
 
 
@@ -67,8 +84,11 @@ def theorem_coverage(
     for norm in NORM_ORDERS:
         fit = solve(run.program(norm), arrays["train"], arrays["train_labels"])
         checks += [*_exact_program(run, norm, fit), *_estimated_program(run, norm, fit)]
-    rows = [(name, failed.sum(), failed.size, allowed) for name, failed, allowed in checks]
-    return pd.DataFrame(rows, columns=["statement", "failures", "trials", "allowed"])
+    rows = [
+        (name, PROMISES[name], failed.sum(), failed.size, allowed)
+        for name, failed, allowed in checks
+    ]
+    return pd.DataFrame(rows, columns=["source", "statement", "failures", "trials", "allowed"])
 
 
 def _single_points(run: _Experiment) -> Iterator[Check]:
@@ -90,7 +110,7 @@ def _single_points(run: _Experiment) -> Iterator[Check]:
         share = (margin / 20 - decision[low]) / (decision[high] - decision[low])
         near = share * kernel[[high]] + (1 - share) * kernel[[low]]
         flipped = run.labels(near, shots, "near") != model.labels(near)
-        yield "Corollary 2.1, misclassified point near the boundary", flipped, run.delta
+        yield "Corollary 2.1, edge case", flipped, run.delta
 
 
 def _datasets(run: _Experiment) -> Iterator[Check]:
@@ -137,7 +157,7 @@ def _exact_program(run: _Experiment, norm: str, fit: Solution) -> Iterator[Check
     yield name, objective > fit.objective * (1 + bounds.MARGIN_TOLERANCE), 2 * run.delta
     if norm == "l2":
         allowance = beta @ run.arrays["train"] @ beta + fit.shift * beta @ beta
-        yield "Eq. 45, mirrored entries", quadratic > allowance, run.delta
+        yield "Eq. 45", quadratic > allowance, run.delta
 
 
 def _estimated_program(run: _Experiment, norm: str, exact_fit: Solution) -> Iterator[Check]:
@@ -155,4 +175,4 @@ def _estimated_program(run: _Experiment, norm: str, exact_fit: Solution) -> Iter
             > radius * np.linalg.norm(fit.model.beta)
             for matrix, fit in zip(matrices, fits, strict=True)
         ]
-        yield "Eq. 104, β fitted on the same estimate", np.array(exceeded), run.delta
+        yield "Eq. 104", np.array(exceeded), run.delta

@@ -13,18 +13,30 @@ _CHANCES = np.arange(1, 100)[:, None] / 100
 _TILTS = np.linspace(-10, 10, 400)
 
 
-def identities(depolarizing: float, delta: float, trials: int) -> pd.DataFrame:
-    """Each statement as `left ≤ right`, at the worst case found."""
+def identities(depolarizing: float) -> pd.DataFrame:
+    """Each statement as `found ≤ at_most`, at the worst case found."""
     rows = [
-        ("Fact 1", *_proxy_excess(_CHANCES * (1 - _CHANCES))),
-        ("Eq. 26", *_proxy_excess(NoiseModel().sigma(1) ** 2)),
-        ("Eq. 79", *_proxy_excess(bernoulli_proxy(_CHANCES))),
-        ("Eq. 77", *_variance_ratio()),
-        ("Theorem 5", *_two_sided_error()),
-        ("Eq. 116", *_lost_signal(depolarizing)),
-        ("Algorithm 1", *_reset_counter(delta, trials)),
+        (
+            "Fact 1",
+            "A binomial's variance is a sub-Gaussian proxy",
+            *_proxy_excess(_CHANCES * (1 - _CHANCES)),
+        ),
+        ("Eq. 26", "c²/4N is a sub-Gaussian proxy", *_proxy_excess(NoiseModel().sigma(1) ** 2)),
+        (
+            "Eq. 79",
+            "Its formula is a sub-Gaussian proxy",
+            *_proxy_excess(bernoulli_proxy(_CHANCES)),
+        ),
+        ("Eq. 77", "GATES never has more variance than SWAP", *_variance_ratio()),
+        ("Theorem 5", "Eq. 108 suffices, with no factor 2 for two sides", *_two_sided_error()),
+        ("Eq. 116", "It follows from Eq. 115", *_lost_signal(depolarizing)),
+        (
+            "Algorithm 1",
+            "It stops only when failures are rarer than δ",
+            *_reset_counter(),
+        ),
     ]
-    table = pd.DataFrame(rows, columns=["statement", "quantity", "found", "at_most"])
+    table = pd.DataFrame(rows, columns=["source", "statement", "quantity", "found", "at_most"])
     return table.assign(holds=table["found"] <= table["at_most"] + _ROUND_OFF)
 
 
@@ -56,7 +68,9 @@ def _lost_signal(depolarizing: float) -> tuple[str, float, float]:
     return quantity, 1 - (equal - orthogonal), depolarizing**2
 
 
-def _reset_counter(delta: float, trials: int) -> tuple[str, float, float]:
-    # The counter is zeroed in each trial, so it ends at 1 even if every trial fails.
-    failure_rate = 1.0 if 1 / trials < delta else 0.0
-    return "Largest failure rate at which the printed loop stops", failure_rate, delta
+def _reset_counter() -> tuple[str, float, float]:
+    """The printed loop, with its own constants, on a classifier that fails every trial."""
+    delta, failed = 0.01, np.ones(200, dtype=bool)
+    # The counter is zeroed in each trial, so only the last one counts.
+    stops = failed[-1] / len(failed) < delta
+    return "Failure rate at which the printed loop can stop", failed.mean() * stops, delta

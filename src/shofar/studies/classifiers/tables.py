@@ -38,6 +38,7 @@ def _bound_cells(bounds: pd.DataFrame) -> Iterator[Cell]:
             "N_practical, {}": "practical",
             "N_practical without sampling, {}": "saddlepoint",
             "γ*": "margin",
+            "training error": "margin_error",
             "margin error": "unit_margin_error",
             "margin error at libsvm's tolerance": "libsvm_margin_error",
         },

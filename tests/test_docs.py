@@ -1,0 +1,57 @@
+import re
+
+import pytest
+
+from shofar.workflow.checkout import HEADLINE
+from shofar.workflow.paths import RESULTS, ROOT
+
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def name(page):
+    return str(page.relative_to(ROOT))
+
+
+def anchors(page):
+    text = page.read_text()
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    slugs = {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return slugs | set(re.findall(r'id="([^"]+)"', text))
+
+
+@pytest.mark.parametrize("page", [p for p in MANUAL if EXAMPLE.search(p.read_text())], ids=name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for block in EXAMPLE.findall(page.read_text()):
+        exec(compile(block, page, "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", [*MANUAL, *sorted(RESULTS.glob("*.md"))], ids=name)
+def test_links_resolve(page):
+    prose = re.sub(r"`+[^`]*`+", "", page.read_text())
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
+        path, _, anchor = target.partition("#")
+        file = page.parent / path if path else page
+        assert file.exists(), target
+        assert not anchor or anchor in anchors(file), target
+
+
+def test_the_headline_is_the_published_one():
+    headline = HEADLINE.search((ROOT / "README.md").read_text())[0]
+    assert headline == (RESULTS / "headline.md").read_text()
+
+
+def test_the_report_refers_to_nothing_outside_itself():
+    page = (RESULTS / "report.html").read_text()
+    targets = {t for t in re.findall(r'(?:href|src)="([^"]*)"', page) if not t.startswith("data:")}
+    assert targets
+    assert targets <= {f"#{anchor}" for anchor in re.findall(r'id="([^"]+)"', page)}
+
+
+def test_every_table_and_figure_is_shown():
+    shown = anchors(RESULTS / "README.md") | {"ledger"}
+    files = [*RESULTS.glob("tables/*.csv"), *RESULTS.glob("figures/*.csv")]
+    assert files
+    assert {file.stem for file in files} <= shown
