@@ -1,7 +1,6 @@
 """The classifier that spends only the shots that each point needs, and certifies its labels."""
 
 import math
-from copy import copy
 from numbers import Real
 
 import numpy as np
@@ -13,10 +12,11 @@ from shofar.frugal.prediction import duel_delta, predict
 from shofar.frugal.readout import Readout, make_readout
 from shofar.frugal.sequential import GUARANTEES, default_cap, most_rounds
 from shofar.frugal.training import train_frugal
-from shofar.kernels.checks import check_count
+from shofar.kernels.checks import check_count, check_positive
 from shofar.kernels.cost import BATCH, CIRCUIT_SHOTS, Cost
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
+from shofar.kernels.repair import clip_spectrum
 from shofar.svm.model import KernelModel
 
 # Beyond this, round-off in the wealth would no longer be negligible.
@@ -127,20 +127,25 @@ class FrugalSVC(KernelClassifier):
         return Cost(shots, circuits, min(circuits, int(calls) + math.ceil(circuits / batch)))
 
     def _check_parameters(self) -> None:
-        KernelClassifier._check_parameters(copy(self).set_params(C=1) if self.C == "auto" else self)
+        super()._check_parameters()
         if not (isinstance(self.delta, Real) and 0 < float(self.delta) < 1):
             raise ValueError(f"delta must be between 0 and 1, not {self.delta!r}")
         if self.guarantee not in GUARANTEES:
             raise ValueError(f"guarantee must be 'any' or 'margin', not {self.guarantee!r}")
-        if self.max_shots != "auto":
-            if check_count("max_shots, if not 'auto',", self.max_shots) > _MOST_SHOTS:
-                raise ValueError(f"max_shots must be at most 10**12, not {self.max_shots!r}")
+        cap = 1 if self.max_shots == "auto" else self.max_shots
+        if check_count("max_shots, if not 'auto',", cap) > _MOST_SHOTS:
+            raise ValueError(f"max_shots must be at most 10**12, not {self.max_shots!r}")
+
+    def _check_cost(self) -> None:
+        if self.C != "auto":
+            check_positive("C, if not 'auto',", self.C)
 
     def _train(self, training: Training) -> list[KernelModel]:
         cost = None if self.C == "auto" else float(self.C)
         models, readouts = [], []
         for duel in training.duels:
-            matrix = duel.matrix
+            # Negative eigenvalues are pure shot noise, which the program would gladly fit.
+            matrix = duel.matrix if self.train_shots is None else clip_spectrum(duel.matrix)
             model = train_frugal(matrix, duel.labels, duel.weights, cost, self.solver)
             models.append(model)
             readouts.append(make_readout(model, matrix, duel.labels, training.noise, duel.weights))

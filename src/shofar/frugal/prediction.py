@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from shofar.estimators.duels import pairs, vote
 from shofar.frugal.readout import Readout
 from shofar.frugal.sequential import Round, SignTest
-from shofar.kernels.meter import Meter
+from shofar.kernels.meter import Meter, SimulatedMeter
+from shofar.kernels.noise import NoiseModel
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,19 @@ def predict(
     everyone = np.arange(points)
     certified = is_settled(_signs(tests, everyone), classes)
     return Prediction(_decisions(tests, everyone), spent, certified, rounds)
+
+
+def simulate(
+    overlaps: np.ndarray,
+    readout: Readout,
+    noise: NoiseModel,
+    rng: np.random.Generator,
+    **settings: Any,
+) -> Prediction:
+    """`predict` for two classes, on simulated shots around (points, support vectors) overlaps."""
+    points, columns = overlaps.shape
+    meter = SimulatedMeter(overlaps, noise, rng)
+    return predict(meter, points, [readout], [np.arange(columns)], rng=rng, **settings)
 
 
 def duel_delta(delta: float, readouts: Sequence[Readout]) -> float:

@@ -8,6 +8,7 @@ from shofar.kernels.noise import NoiseModel
 from shofar.svm.model import KernelModel
 
 OVERLAP_QUANTILE = 0.1
+_ROUND_OFF = 1e-6
 # The training rows count for this many shots at most, so that a strange point soon overrules them.
 _STRONGEST_PRIOR = 20.0
 
@@ -59,15 +60,12 @@ def make_readout(
 
 def training_margin(margins: np.ndarray, row_weights: np.ndarray | None = None) -> float:
     """γ: the least of the training rows' y·g, or the 10% quantile of |g| if classes overlap."""
-    sizes = np.abs(margins)
-    # A row on the boundary, up to round-off, has no margin to offer.
-    apart = sizes > 1e-6
-    if not apart.any():
-        return 1.0
-    if apart.all() and margins.min() > 0:
+    if margins.min() > _ROUND_OFF:
         return float(margins.min())
-    kept_weights = None if row_weights is None else row_weights[apart]
-    return _quantile(sizes[apart], OVERLAP_QUANTILE, kept_weights)
+    sizes = np.abs(margins)
+    # Rows on the boundary have no margin to offer, however many they are.
+    least = sizes[sizes > _ROUND_OFF].min(initial=1.0)
+    return max(_quantile(sizes, OVERLAP_QUANTILE, row_weights), float(least))
 
 
 def _quantile(values: np.ndarray, level: float, weights: np.ndarray | None) -> float:

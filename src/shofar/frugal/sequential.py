@@ -9,7 +9,7 @@ from shofar.frugal.betting import settle_bets
 from shofar.frugal.readout import Readout
 
 GUARANTEES = ("any", "margin")
-# A round takes this share of the shots that seem to be missing, within bounds on the total's growth.
+# A round takes this share of the shots that seem to be missing, within bounds on their growth.
 _PACE = 0.7
 _LEAST_GROWTH, _MOST_GROWTH = 0.07, 1.0
 _SMALLEST_ROUND = 6
@@ -19,7 +19,7 @@ _GAP_RATIO = 1.5
 
 
 class Round(NamedTuple):
-    """What is fixed before a round is measured. The last three have the shape (points, circuits)."""
+    """What is fixed before a round is measured, with a row for each of `points`."""
 
     points: np.ndarray
     bets: np.ndarray
@@ -136,6 +136,6 @@ def most_rounds(max_shots: int) -> int:
 
 
 def default_cap(readout: Readout, delta: float) -> int:
-    """Shots for one sign: Theorem 1's total, under the best allocation, for a fifth of the margin."""
+    """Theorem 1's total shots, under the best allocation, for a fifth of the margin."""
     span = np.abs(readout.weights).sum() / (readout.margin / 5)
     return math.ceil(span**2 * max(math.log(1 / delta), 1) / 2)

@@ -9,14 +9,13 @@ from shofar.svm.model import KernelModel
 from shofar.svm.sparse import solve_sparse, solve_sparse_sweep
 
 # Twice the shots must lower the training loss by this share of the constant classifier's.
-_PRICE_OF_DOUBLING = 0.01
+# With more than a few rows a small gain is real, so the price falls as their standard error does.
+_PRICE_OF_DOUBLING, _FEW_ROWS = 0.01, 200
 # A class with a smaller share of the weight is worth correspondingly fewer shots.
 _NEGLIGIBLE_CLASS = 1e-3
 # Costs are powers of two above the last one that gives a constant classifier. They are tried in
 # stages: a stage shares its solver's work, and the later, slower ones are seldom reached.
 _STAGES = ((-1, 1, 2, 3, 4), (5, 6, 7), (8, 9, 10), (11, 12, 13), (14, 15, 16))
-# The search ends once the score has risen this far above its least.
-_PATIENCE = 2 * _PRICE_OF_DOUBLING
 # Levelling gives the mean margin this weight beside ‖β‖₁, and may add this share to ‖β‖₁.
 _LEVELLING_PULL, _LEVELLING_ALLOWANCE = 0.75, 0.08
 _HARD_MARGIN = 1 - 1e-5
@@ -53,6 +52,7 @@ def choose_cost(
     # Up to this cost, the multipliers of the constant classifier are feasible, so it is optimal.
     lowest = 1 / max(np.abs(kernel @ (labels * weights * minority / class_weight)).max(), 1e-6)
     unit = max(minority, _NEGLIGIBLE_CLASS * weights.sum())
+    price = _PRICE_OF_DOUBLING * math.sqrt(min(1, _FEW_ROWS / len(labels)))
     trials: list[tuple[float, float, KernelModel]] = []
     for stage in _STAGES:
         costs = [lowest * 2.0**power for power in stage]
@@ -61,11 +61,9 @@ def choose_cost(
             margins = labels * solution.model.decision(kernel)
             loss = weights @ np.clip(1 - margins, 0, 2) / 2 / unit
             span = np.abs(solution.model.beta).sum() / training_margin(margins, weights)
-            trials.append(
-                (loss + _PRICE_OF_DOUBLING * math.log2(1 + span**2), cost, solution.model)
-            )
+            trials.append((loss + price * math.log2(1 + span**2), cost, solution.model))
         scores = [score for score, _, model in trials if model.support.size] or [math.inf]
-        if margins.min() >= _HARD_MARGIN or min(scores[-2:]) > min(scores) + _PATIENCE:
+        if margins.min() >= _HARD_MARGIN or min(scores[-2:]) > min(scores) + 2 * price:
             break
     return min(trials, key=lambda trial: trial[0])[1:]
 

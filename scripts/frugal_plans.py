@@ -1,0 +1,14 @@
+"""Plans shots from the training rows, and checks each plan on the test rows."""
+
+from functools import partial
+
+from shofar.files import write_csv
+from shofar.studies.frugal.planning import planning
+from shofar.studies.store import load_seeds, tabulate_seeds
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+dataset = snakemake.wildcards.dataset
+matrices = load_seeds(snakemake.input.gram, snakemake.input.estimates)
+study = partial(planning, dataset=dataset, **snakemake.params)
+write_csv(tabulate_seeds(study, matrices, dataset), snakemake.output.table)

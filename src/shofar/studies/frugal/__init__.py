@@ -1,0 +1,1 @@
+"""The study of `FrugalSVC` and the planner against the paper's classifiers."""

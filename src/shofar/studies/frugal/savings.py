@@ -1,0 +1,85 @@
+"""What the frugal classifier saves against the baseline, and which of its parts saves it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from shofar.frugal.prediction import simulate
+from shofar.frugal.readout import Readout, make_readout
+from shofar.frugal.sequential import GUARANTEES, default_cap
+from shofar.frugal.training import train_frugal
+from shofar.kernels.noise import NoiseModel
+from shofar.streams import stream
+from shofar.studies.fits import nominal_model
+from shofar.studies.frugal.baseline import shofar_baseline, theorem_margin, theorem_total
+from shofar.studies.frugal.steps import CAPS, HEADLINE_CAP, STEPS
+from shofar.studies.store import Arrays
+from shofar.svm.model import KernelModel, signs
+
+
+def train(arrays: Arrays) -> dict[str, np.ndarray | float]:
+    model = train_frugal(arrays["train"], arrays["train_labels"])
+    return {"frugal/beta": model.beta, "frugal/intercept": model.intercept}
+
+
+def frugal_fit(arrays: Arrays) -> tuple[KernelModel, Readout]:
+    model = KernelModel(arrays["frugal/beta"], float(arrays["frugal/intercept"]))
+    return model, make_readout(model, arrays["train"], arrays["train_labels"], NoiseModel())
+
+
+def savings(
+    arrays: Arrays, seed: int, dataset: str, C: float, overlap: bool, delta: float, predictions: int
+) -> pd.DataFrame:
+    """A row for each guarantee, step of the ablation and cap. `delta` covers the whole test set."""
+    test, truth = arrays["test"], arrays["test_labels"]
+    point_delta = delta / len(test)
+    baseline = shofar_baseline(arrays, point_delta, C, overlap)
+    model, readout = frugal_fit(arrays)
+    # A forecast that never leaves ½ makes every bet assume the worst variance.
+    half = np.full_like(readout.weights, 0.5)
+    readouts = {
+        "stopping": replace(readout, prior_mean=half, prior_strength=1e15 * half),
+        "variance": readout,
+    }
+    tiled = np.tile(np.arange(len(test)), math.ceil(predictions / len(test)))
+    exact = model.decision(test)
+
+    def run(guarantee: str, step: str, cap: int) -> dict:
+        limit = cap * baseline.equal
+        result = simulate(
+            test[np.ix_(tiled, model.support)],
+            readouts[step],
+            NoiseModel(),
+            stream(seed, dataset, "frugal", guarantee, step, cap),
+            delta=point_delta,
+            guarantee=guarantee,
+            max_shots=default_cap(readout, point_delta) if math.isnan(limit) else math.ceil(limit),
+        )
+        return {
+            "guarantee": guarantee,
+            "step": step,
+            "cap": cap,
+            "shots": result.shots.mean(),
+            "certified": result.certified.mean(),
+            "accuracy": np.mean(signs(result.decisions[:, 0]) == truth[tiled]),
+            "rounds": result.rounds,
+        }
+
+    trained = theorem_total(np.abs(model.beta).sum(), readout.margin, point_delta)
+    fixed = zip(STEPS, (baseline.allocated, trained), strict=False)
+    rows = [
+        *({"guarantee": "margin", "step": s, "cap": HEADLINE_CAP, "shots": n} for s, n in fixed),
+        *(run(guarantee, "stopping", HEADLINE_CAP) for guarantee in GUARANTEES),
+        *(run("any", "variance", cap) for cap in CAPS),
+        run("margin", "variance", HEADLINE_CAP),
+    ]
+    gamma = theorem_margin(model, arrays["train"], arrays["train_labels"], overlap)
+    return pd.DataFrame(rows).assign(
+        baseline=baseline.equal,
+        saving=lambda table: baseline.equal / table["shots"],
+        nominal_accuracy=np.mean(nominal_model(arrays).labels(test) == truth),
+        inside_margin=np.mean(np.abs(exact) < readout.margin),
+        margin_over_gamma=readout.margin / gamma,
+    )

@@ -1,0 +1,63 @@
+import cvxpy as cp
+import numpy as np
+import pytest
+from sklearn.datasets import make_circles, make_moons
+from sklearn.svm import SVC
+
+from shofar.frugal.readout import training_margin
+from shofar.frugal.training import level_margins, train_frugal
+from shofar.kernels.gram import fidelities
+from shofar.svm.sparse import solve_sparse
+
+
+def matrices(points, classes, rows, embedding="angle"):
+    kernel, labels = fidelities(embedding, points), 2 * classes - 1
+    return kernel[:rows, :rows], labels[:rows], kernel[rows:, :rows], labels[rows:]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_separable_classes_get_a_hard_margin_of_nearly_least_length(seed):
+    kernel, labels, *_ = matrices(*make_moons(50, random_state=seed), 50, "iqp+angle")
+    beta, intercept = cp.Variable(50), cp.Variable()
+    constraints = [cp.multiply(labels, kernel @ beta + intercept) >= 1]
+    least = cp.Problem(cp.Minimize(cp.norm1(beta)), constraints).solve(solver="HIGHS")
+    model = train_frugal(kernel, labels)
+    assert (labels * model.decision(kernel)).min() > 1 - 1e-5
+    assert least * (1 - 1e-4) <= np.abs(model.beta).sum() <= least * 1.0801
+
+
+def test_levelling_lowers_the_mean_margin():
+    kernel, labels, *_ = matrices(*make_moons(50, random_state=0), 50, "iqp+angle")
+    shortest = solve_sparse(kernel, labels, 1e4).model
+    level = level_margins(shortest, kernel, labels, np.ones(50))
+    assert labels @ level.decision(kernel) < 0.95 * labels @ shortest.decision(kernel)
+
+
+def test_overlapping_classes_get_a_short_soft_margin_without_losing_accuracy():
+    points, classes = make_circles(900, noise=0.2, factor=0.5, random_state=0)
+    kernel, labels, test, truth = matrices(np.tile(points, 2), classes, 150)
+    model, strict = train_frugal(kernel, labels), train_frugal(kernel, labels, cost=1e4)
+    nominal = SVC(kernel="precomputed", C=3).fit(kernel, labels).score(test, truth)
+    assert np.mean(model.labels(test) == truth) > nominal - 0.02
+    assert np.abs(model.beta).sum() < np.abs(strict.beta).sum() / 10
+
+
+def test_a_faint_kernel_is_still_fitted():
+    points, classes = make_circles(60, factor=0.5, random_state=0)
+    kernel, labels, *_ = matrices(0.2 * points, classes, 60)
+    np.testing.assert_array_equal(train_frugal(kernel, labels).labels(kernel), labels)
+
+
+def test_the_reference_solver_gives_the_same_model():
+    kernel, labels, *_ = matrices(*make_moons(40, noise=0.3, random_state=0), 40, "iqp")
+    fast, reference = (train_frugal(kernel, labels, solver=name) for name in ("auto", "cvxpy"))
+    np.testing.assert_allclose(fast.decision(kernel), reference.decision(kernel), atol=1e-3)
+
+
+def test_the_margin_is_positive_and_at_most_its_definition():
+    rng = np.random.default_rng(0)
+    assert training_margin(np.array([0.7, 1.0, 3.0])) == 0.7
+    assert training_margin(np.array([0.0, 0.0, 0.0, -0.4, 2.0])) == 0.4
+    for rows in range(5, 220):
+        margins = np.r_[-0.5, rng.normal(1, 1, rows)]
+        assert 0 < training_margin(margins, np.ones(rows + 1)) <= np.quantile(abs(margins), 0.1)

@@ -1,0 +1,58 @@
+frugal_savings:
+  title: Shots saved against ShofaR
+  caption: >-
+    The baseline's total shots over FrugalSVC's mean total shots for a test point, with GATES
+    circuits. Bars are medians over seeds and lines span the quartiles. The geometric mean covers
+    the paper's datasets, in full colour. The baseline is program 47 at the N that minimises
+    Theorem 2's total. Both sides get the same δ, and max_shots is 10 times the baseline.
+frugal_summary:
+  title: Total shots for a prediction
+  caption: >-
+    Medians over seeds, for the default guarantee, "any", and for "margin". A saving is the median
+    of each seed's ratio. Every shot is counted, those of uncertified points too. any_certified
+    is the share of test points certified. inside_margin is the share to which "margin", like
+    Theorem 2, promises nothing. The geometric mean covers the paper's datasets.
+frugal_accuracy:
+  title: Accuracy of the measured labels
+  caption: >-
+    Mean test accuracy of the exact nominal SVM, and each guarantee's difference from it in
+    points. largest_margin_over_gamma compares margin_ with the baseline's definition of γ, in the
+    worst seed. most_rounds is the most rounds of measurement that any batch took.
+frugal_caps:
+  title: The cap on shots
+  caption: >-
+    The default guarantee with max_shots at 1, 10 and 100 times the baseline. Points next to the
+    boundary run up to the cap, so a higher one certifies more and saves less.
+frugal_ablation:
+  title: Where the saving comes from
+  caption: >-
+    The saving as each step is added to those before it: allocation of shots by |β| in ShofaR's
+    own model, training for total shots, sequential stopping at the worst-case variance, and bets
+    on the measured variance. "any" has no form with a fixed number of shots, so it starts at
+    stopping.
+frugal_accuracy_curves:
+  title: Accuracy against total shots
+  caption: >-
+    Medians over seeds. The nominal SVM and the ShofaR programs are swept over N. FrugalSVC is
+    swept over max_shots and drawn at its mean shots, so its curves end where it stops by itself.
+frugal_reliability_curves:
+  title: Reliability against total shots
+  caption: >-
+    The same sweeps: the share of measured labels that differ from the exact nominal SVM's, drawn
+    no lower than 0.0001. A curve levels off where its exact classifier differs from the nominal one.
+frugal_coverage:
+  title: Wrong certificates in the hardest cases
+  caption: >-
+    Each row repeats the prediction of one point, with three support vectors, and counts the labels
+    that are certified and wrong. A point next to the boundary has |g| at a ten-thousandth of the
+    margin, and "margin" promises it nothing.
+frugal_planner:
+  title: The planner on held-out points
+  caption: >-
+    The share of seeds in which the N planned from the training rows reaches the reliability target
+    on the test rows. A seed without a plan counts as a miss. Program 8 is the nominal SVM.
+frugal_plans:
+  title: The planner's answers
+  caption: >-
+    The median γ and total shots planned for the highest target, and the measured test accuracy at
+    that N over the exact nominal SVM's.
