@@ -44,12 +44,16 @@ def figure_1(data: pd.DataFrame) -> Figure:
 
 
 def figure_2(data: pd.DataFrame) -> Figure:
-    return _pair(
+    shared = {"ylim": (-0.03, 1.18)}
+    figure, right = _pair(
         data,
-        {"xlabel": "$s'$", "ylabel": "Survival of the start state (Eq. 25)"},
-        {"xlabel": "Run time, $T$", "ylabel": "Ground-state probability", "xscale": "log"}
-        | {"ylim": (0, 1.05)},
-    )[0]
+        shared | {"xlabel": "$s'$", "ylabel": "Survival of the start state (Eq. 25)"},
+        shared | {"xlabel": "Run time, $T$", "ylabel": "Ground-state probability"},
+    )
+    right.set_xscale("log")
+    for axes in figure.axes:
+        axes.legend(ncols=2, loc="upper left")
+    return figure
 
 
 def figure_3(data: pd.DataFrame) -> Figure:

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from shofar.ledger.rules import (
+    COUNT_FACTOR,
     VALUE_TOLERANCE,
     Claim,
+    finding,
+    identity,
     judge_count,
-    judge_finding,
     judge_identity,
     judge_value,
     number,
@@ -33,26 +35,11 @@ def claims(outputs: Path, published: dict[str, Any]) -> list[Claim]:
     return [
         *_table(table, measured, published["table"]),
         *_figures(measured, text),
-        *_speed(measured, scaling, text),
+        *_speed(measured, scaling, published),
         *_background(values, text),
         *_model(measured),
         *_evolution(values, text),
     ]
-
-
-def _identity(
-    source: str, statement: str, holds: Any, found: str, evidence: str, *assumptions: str
-) -> Claim:
-    judgement = judge_identity(bool(np.all(holds)), found)
-    return Claim(source, statement, "holds", judgement, evidence, assumptions)
-
-
-def _finding(source: str, statement: str, holds: Any, evidence: str, *assumptions: str) -> Claim:
-    return Claim(source, statement, "holds", judge_finding(holds), evidence, assumptions)
-
-
-def _median(values: pd.Series) -> str:
-    return number(values.median())
 
 
 def _table(
@@ -81,7 +68,7 @@ def _table(
     statement = "The constant g_min + 4k, from data that obeys Eq. 16"
     yield Claim("Table", statement, f"{constant:g}", judgement, MEASURED, reading)
     gaps = table["k"].map({row["k"]: row["g_min"] for row in published})
-    yield _identity(
+    yield identity(
         "Table, Eq. 4",
         "The table's g_min is E₁ - E₀",
         np.sign(table["true_gap"]) == np.sign(gaps),
@@ -94,39 +81,44 @@ def _table(
 def _figures(measured: pd.DataFrame, text: dict[str, float]) -> Iterator[Claim]:
     rebuilt = (MEASURED, "normal_data", "rebuilt_figures")
     apart = measured["least_gap_over_alpha"] > 0
-    yield _finding("Figure 1", "E₀ and E₁ stay apart for all α", apart, *rebuilt)
+    yield finding("Figure 1", "E₀ and E₁ stay apart for all α", apart, *rebuilt)
     falls = measured["survival_fall"] > 0
-    yield _finding(
+    yield finding(
         "Figure 2", "Eq. 25 is higher at k = 5 than at 30", falls, *rebuilt, "mean_survival"
     )
     level = measured["survival_late_change"].abs() <= VALUE_TOLERANCE
-    yield _finding(
+    yield finding(
         "Figure 2", "Eq. 25 is almost constant at large k", level, *rebuilt, "mean_survival"
     )
     solved = measured["ground_probability"] > 0.5
-    yield _finding(
-        "Figure 3", "The final state most often gives the ground state", solved, *rebuilt
-    )
+    yield finding("Figure 3", "The final state most often gives the ground state", solved, *rebuilt)
 
     bound = (*rebuilt, "table_gap")
     judgement = judge_count(1, measured["bound_ratio_7_to_3_qubits"])
     statement = "1/g² at 7 qubits over that at 3, k = 30: more qubits leave it unchanged"
     yield Claim("Figure 4", statement, "1", judgement, MEASURED, bound[1:])
     judgement = judge_value(text["bound_exponent"], measured["bound_exponent"])
-    statement = "The power of m in 1/g², over the table's range"
+    statement = "The power of m in 1/g², from k = 20 to 30"
     yield Claim("Figure 5", statement, f"{text['bound_exponent']}", judgement, MEASURED, bound[1:])
     # nm² is at least 1, whatever the sample size.
-    yield _finding("Figure 5", "1/g² lies below nm²", measured["largest_bound"] < 1, *bound)
+    yield finding("Figure 5", "1/g² lies below nm²", measured["largest_bound"] < 1, *bound)
 
 
 def _speed(
-    measured: pd.DataFrame, scaling: pd.DataFrame, text: dict[str, float]
+    measured: pd.DataFrame, scaling: pd.DataFrame, published: dict[str, Any]
 ) -> Iterator[Claim]:
     reading = (MEASURED, "normal_data", "table_gap")
-    yield _finding("Section IV", "1/g² falls as k grows", measured["time_ratio"] < 1, *reading)
-    faster = measured["time_ratio_at_fixed_scale"] < 1
-    statement = "The run time falls as k grows, at a fixed energy scale"
-    yield _finding("Section IV", statement, faster, *reading, "fixed_scale")
+    yield finding("Section IV", "1/g² falls as k grows", measured["speed_up"] > 1, *reading)
+    first, last = published["table"][0], published["table"][-1]
+    gain = (last["g_min"] / first["g_min"]) ** 2
+    for scale, column, assumptions in (
+        ("as printed", "speed_up", reading[1:]),
+        ("at a fixed energy scale", "speed_up_at_fixed_scale", (*reading[1:], "fixed_scale")),
+    ):
+        statement = f"The table's fall in 1/g² from k = {first['k']} to {last['k']}, {scale}"
+        judgement = judge_count(gain, measured[column])
+        yield Claim("Section IV", statement, number(gain), judgement, MEASURED, assumptions)
+    text = published["text"]
     judgement = judge_count(text["time_bound"], measured["delay_factor"])
     statement = "The run time's upper bound (Eq. 8's γ, at k = 5)"
     yield Claim(
@@ -137,16 +129,15 @@ def _speed(
     growth = sizes[["n", "T_global"]].last() / sizes[["n", "T_global"]].first()
     corrected = (SCALING, "corrected_model", "fixed_scale")
     statement = "The run time grows more slowly with the features than the classical nm²"
-    yield _finding(
+    yield finding(
         "Abstract, Section V", statement, growth["T_global"] < growth["n"] ** 2, *corrected
     )
-    judgement = judge_count(1, growth["T_global"])
-    statement = "T_global at the most qubits over that at the fewest: more qubits cost no time"
-    yield Claim("Section VI", statement, "1", judgement, SCALING, corrected[1:])
+    statement = f"More qubits leave the run time the same, within a factor of {COUNT_FACTOR}"
+    yield finding("Section VI", statement, growth["T_global"] <= COUNT_FACTOR, *corrected)
     ratio = scaling["T_local"] / scaling["T_global"]
     statement = "The local schedule's bound is no worse than the global one"
     found = f"T_local / T_global is at most {number(ratio.max())}"
-    yield _identity("Eqs. 9 and 12", statement, ratio <= 1, found, *corrected)
+    yield identity("Eqs. 9 and 12", statement, ratio <= 1, found, *corrected)
 
 
 def _background(values: pd.Series, text: dict[str, float]) -> Iterator[Claim]:
@@ -155,7 +146,7 @@ def _background(values: pd.Series, text: dict[str, float]) -> Iterator[Claim]:
     statement = "The order of magnitude of the number of sets of 10 among 100 features"
     yield Claim("Section I", statement, f"{stated:g}", judgement, FIXED)
     information = values["parabola_information"]
-    yield _identity(
+    yield identity(
         "Sections I and III",
         "Uncorrelated variables can be dependent, and MI shows it",
         values["parabola_correlation"] == 0 and information > 0,
@@ -165,14 +156,14 @@ def _background(values: pd.Series, text: dict[str, float]) -> Iterator[Claim]:
     independent = values[["independent_correlation", "independent_information"]]
     found = f"correlation {independent.iloc[0]:g} and MI {independent.iloc[1]:g}"
     statement = "Independent variables have zero correlation and zero MI"
-    yield _identity("Section I, Eq. 13", statement, independent == 0, found, FIXED)
+    yield identity("Section I, Eq. 13", statement, independent == 0, found, FIXED)
     reverse = values["parabola_information_reversed"]
     found = f"{number(information)} one way and {number(reverse)} the other"
-    yield _identity("Eq. 17", "MI is symmetric", np.isclose(information, reverse), found, FIXED)
+    yield identity("Eq. 17", "MI is symmetric", np.isclose(information, reverse), found, FIXED)
     distance = values["pauli_spectra_distance"]
     statement = "Hamiltonians that do not commute have different eigenvalues"
     found = f"those of σˣ and σᶻ differ by {distance:g}"
-    yield _identity("Eq. 1", statement, distance > 0, found, FIXED)
+    yield identity("Eq. 1", statement, distance > 0, found, FIXED)
 
 
 def _model(measured: pd.DataFrame) -> Iterator[Claim]:
@@ -183,23 +174,23 @@ def _model(measured: pd.DataFrame) -> Iterator[Claim]:
         ("Eqs. 1 and 22", "H₀ and H_p do not commute", "commutator_norm"),
     ):
         least = measured[column].min()
-        yield _identity(source, statement, least > 0, f"at least {number(least)}", *data)
+        yield identity(source, statement, least > 0, f"at least {number(least)}", *data)
     statement = "‖dH/ds‖ grows as a polynomial in n (at most n², from 3 to 7 qubits)"
-    yield _finding("Eq. 8", statement, measured["norm_exponent"] <= 2, *data)
+    yield finding("Eq. 8", statement, measured["norm_exponent"] <= 2, *data)
     for source, statement, column in (
         ("Eq. 14", "The objective's maximum has k features", "objective_size_error"),
         ("Eq. 21", "The ground state has k features", "ground_state_size_error"),
     ):
-        found = f"it has k {measured[column].median():+g}"
-        yield _identity(source, statement, measured[column] == 0, found, *data, "feasible_k")
+        found = f"it has {measured[column].median():g} more than k"
+        yield identity(source, statement, measured[column] == 0, found, *data, "feasible_k")
     ratio = measured["objective_redundancy_ratio"]
-    found = f"its best set of k has {_median(ratio)} times the average set's redundancy"
+    found = f"its best set of k has {number(ratio.median())} times the average set's redundancy"
     statement = "The objective favours low redundancy"
-    yield _identity("Eq. 14", statement, ratio.median() < 1, found, *data, "feasible_k")
+    yield identity("Eq. 14", statement, ratio.median() < 1, found, *data, "feasible_k")
     excess = measured["start_excitation"]
     statement = "The equal superposition is the ground state of H₀"
-    found = f"it lies {_median(excess)} above the ground state"
-    yield _identity("Eqs. 22 and 23", statement, np.isclose(excess, 0), found, MEASURED)
+    found = f"it lies {number(excess.median())} above the ground state"
+    yield identity("Eqs. 22 and 23", statement, np.isclose(excess, 0), found, MEASURED)
 
 
 def _evolution(values: pd.Series, text: dict[str, float]) -> Iterator[Claim]:
@@ -208,12 +199,12 @@ def _evolution(values: pd.Series, text: dict[str, float]) -> Iterator[Claim]:
         statement = f"A run much longer than the {schedule} bound stays in the ground state"
         found = f"probability {success:.4f} on the reference instance"
         holds = success >= _NEAR_CERTAIN
-        yield _identity(source, statement, holds, found, FIXED, "corrected_model", "near_certain")
+        yield identity(source, statement, holds, found, FIXED, "corrected_model", "near_certain")
 
     example = (FIXED, "example_instance")
     overlap = values["slow_overlap_at_most"]
     statement = "After a slow run, the state's overlap with the start is near 1"
-    yield _identity(
+    yield identity(
         "Eq. 6", statement, overlap >= _NEAR_CERTAIN, f"at most {number(overlap)}", *example
     )
     ground, highest = values["slow_ground_probability"], values["slow_highest_probability"]
@@ -221,15 +212,15 @@ def _evolution(values: pd.Series, text: dict[str, float]) -> Iterator[Claim]:
         f"probability {number(ground)} for the ground state and {number(highest)} for the highest"
     )
     statement = "A slow run ends in the ground state"
-    yield _identity("Section V", statement, ground >= _NEAR_CERTAIN, found, *example)
+    yield identity("Section V", statement, ground >= _NEAR_CERTAIN, found, *example)
     error = values["ordering_error"]
     found = f"its final distribution is off by {number(error)} in total variation"
     statement = "The exponential of ∫H ds solves Schrödinger's equation"
-    yield _identity("Eq. 24", statement, error <= VALUE_TOLERANCE, found, *example)
+    yield identity("Eq. 24", statement, error <= VALUE_TOLERANCE, found, *example)
     survival, success = values["eq_25_at_start"], values["ground_probability_at_start"]
     found = f"at s′ = 0 it is {number(survival)}, and success has probability {number(success)}"
     statement = "The overlap with the start is the probability of success"
-    yield _identity("Eq. 25", statement, np.isclose(survival, success), found, *example)
+    yield identity("Eq. 25", statement, np.isclose(survival, success), found, *example)
     most, asked = values["most_features_on_3_qubits"], text["features_on_3_qubits"]
     statement = f"Three qubits can select k = {asked} features (n/k < 1)"
-    yield _identity("Section IV", statement, most >= asked, f"at most {most:g}", FIXED)
+    yield identity("Section IV", statement, most >= asked, f"at most {most:g}", FIXED)

@@ -44,7 +44,7 @@ def evolve(
             f"A run time of {time:g} needs {steps:,} steps, "
             f"but the limit at {qubits} qubits is {most:,}."
         )
-    widths = np.tile(_STAGES, steps) / steps
+    widths = np.outer(np.diff(_step_edges(steps, schedule)), _STAGES).ravel()
     middles = np.cumsum(widths) - widths / 2
     s = middles if schedule is None else schedule(middles)
     # Each stage's closing half-turn of the driver merges with the next one's opening half.
@@ -61,6 +61,16 @@ def evolve(
             amplitudes = np.array([stay ** (size - d) * flip**d for d in range(size + 1)])
             state = apply_to_group(amplitudes[distances], stride, state)
     return np.abs(state) ** 2
+
+
+def _step_edges(steps: int, schedule: Schedule | None) -> np.ndarray:
+    """Equal shares of the run time, split further where the schedule hurries."""
+    edges = np.linspace(0, 1, steps + 1)
+    if schedule is None:
+        return edges
+    probes = np.union1d(edges, np.geomspace(1e-12, 1, 1000))
+    even_in_s = np.interp(np.linspace(0, 1, _FEWEST_STEPS + 1), schedule(probes), probes)
+    return np.union1d(edges, even_in_s)
 
 
 def success_probability(energies: np.ndarray, probabilities: np.ndarray) -> float:

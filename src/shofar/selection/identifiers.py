@@ -48,7 +48,8 @@ def is_serial_number(values: np.ndarray, distinct: np.ndarray, name: object) -> 
 
 
 def is_whole(values: np.ndarray) -> bool:
-    """Whether all are integers. Floats past 2^53 are whole by rounding, and do not count."""
+    """Whether all are integers. Very large floats are whole by rounding, and do not count."""
     if values.dtype.kind != "f":
         return True
-    return bool(np.all((values == np.round(values)) & (np.abs(values) < 2.0**53)))
+    exact_below = 2 / np.finfo(values.dtype).eps
+    return bool(np.all((values == np.round(values)) & (np.abs(values) < exact_below)))

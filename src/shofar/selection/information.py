@@ -64,9 +64,10 @@ def pairwise_information(codes: np.ndarray) -> np.ndarray:
     samples = codes.shape[1]
     starts = np.append(0, np.cumsum(codes.max(axis=1), dtype=np.intp))
     indicators = np.empty((starts[-1], samples), dtype=np.float32)
+    totals = np.empty(starts[-1], dtype=np.int32)
     for column, (start, end) in zip(codes, pairwise(starts), strict=True):
         indicators[start:end] = column == np.arange(1, end - start + 1, dtype=codes.dtype)[:, None]
-    totals = (indicators @ np.ones(samples, dtype=np.float32)).astype(np.int32)
+        totals[start:end] = np.bincount(column)[1:]
     count_log = xlogy(np.arange(samples + 1), np.arange(samples + 1))
     zeros = samples - np.add.reduceat(totals, starts[:-1])
     margins = np.add.reduceat(count_log[totals], starts[:-1]) + count_log[zeros]
@@ -120,10 +121,5 @@ def conditional_information(codes: np.ndarray, target: np.ndarray) -> np.ndarray
 
 def _bias(codes: np.ndarray) -> np.ndarray:
     """The number of samples times the expected MI of independent columns."""
-    freedom = degrees_of_freedom(codes)
+    freedom = np.array([np.count_nonzero(np.bincount(column)) - 1 for column in codes])
     return (np.outer(freedom, freedom) - np.diag(freedom**2)) / 2
-
-
-def degrees_of_freedom(codes: np.ndarray) -> np.ndarray:
-    """For each feature, one less than the number of levels that occur."""
-    return np.array([np.count_nonzero(np.bincount(column)) - 1 for column in codes])

@@ -10,6 +10,7 @@ from shofar.selection.information import joint_counts
 
 _ROWS_PER_LEVEL = 20
 _ROWS_PER_CLASS = 10
+_MARKER_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,11 @@ def target_levels(target: np.ndarray, bins: int, kind: str = "auto") -> np.ndarr
     classes, names = pd.factorize(target)
     if len(names) < 2:
         raise ValueError(f"y has one class only ({names[0]}), so no feature can inform on it.")
-    values, _, found = _read(target)
-    if found == "category":
+    values, unread, found = _read(target)
+    if found == "category" or unread.any():
         if kind == "continuous":
-            raise ValueError(f"A continuous y must be numeric, but it holds {names[0]!r}.")
+            text = target[unread.argmax()]
+            raise ValueError(f"A continuous y must be numeric, but it holds {text!r}.")
         if len(target) > _ROWS_PER_LEVEL and nearly_all_distinct(len(names), len(target)):
             raise ValueError(f"y has {len(names)} classes in {len(target)} rows. Is it an id?")
         return classes
@@ -88,6 +90,8 @@ def _read(column: pd.Series | np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
     """The values that are present as numbers, the mask of missing rows, and what they were."""
     missing = np.asarray(pd.isna(column))
     present = column[~missing] if missing.any() else column
+    if not len(present):
+        return np.array([]), missing, "number"
     if isinstance(present.dtype, pd.CategoricalDtype):
         if present.dtype.ordered:
             return np.asarray(pd.Categorical(present).codes), missing, "rank"
@@ -103,13 +107,10 @@ def _read(column: pd.Series | np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
         codes, names = pd.factorize(present)
     except TypeError as error:
         raise TypeError(f"Each argument must be a string, a date or a number: {error}") from None
-    try:
-        numbers = np.asarray(pd.to_numeric(np.asarray(names, dtype=object)))
-    except (TypeError, ValueError):
+    numbers = pd.to_numeric(np.asarray(names, dtype=object), errors="coerce")
+    if numbers.dtype.kind not in "iuf" or np.isnan(numbers).mean() > _MARKER_SHARE:
         return codes, missing, "category"
-    if numbers.dtype.kind not in "iuf":
-        return codes, missing, "category"
-    # Numbers held as text or objects, among which an empty string is a missing value.
+    # Numbers held as text or objects, perhaps with a marker such as "n/a" for missing ones.
     values = numbers[codes]
     missing = missing.copy()
     missing[~missing] = np.isnan(values)

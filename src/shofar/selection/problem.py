@@ -90,6 +90,8 @@ def sufficient_penalty(problem: Problem, *, tilted: bool = True) -> Penalty:
     The strength must exceed max(U, D, 0). A tilt of (D - U)/2 lowers that to max((U + D)/2, 0),
     and so lowers the barriers that an annealer must cross.
     """
+    if not problem.size:
+        return Penalty(0.0)
     up, down = size_change_bounds(problem)
     scale = max(np.abs(problem.relevance).max(), problem.coupling.max()) or 1.0
     headroom = _HEADROOM * float(scale)

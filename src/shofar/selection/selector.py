@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
+from copy import copy
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -258,7 +259,9 @@ class IsingSelector(SelectorMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         # A sampler may hold a connection to an annealer, which cannot be copied.
-        return type(self)(**self.get_params(deep=False))
+        bare = copy(self)
+        bare.solver = "auto"
+        return BaseEstimator.__sklearn_clone__(bare).set_params(solver=self.solver)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

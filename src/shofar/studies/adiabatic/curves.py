@@ -43,13 +43,13 @@ def example_curves() -> list[pd.DataFrame]:
     for k in (30, 5):
         curves.append(_curve(2, "printed", f"k = {k}", s, (printed.survival(k, x) for x in s)))
     energies = scaled_energies(problem)
-    times = np.geomspace(0.1, 1000, 21)
+    times = np.geomspace(0.1, 100, 13)
     for name, schedule in (("linear", None), ("local", gap_profile(energies).local_schedule)):
         success = (success_probability(energies, evolve(energies, t, schedule)) for t in times)
         curves.append(_curve(2, "corrected", f"{name} schedule", times, success))
 
     curves.append(_curve(3, "printed", "k = 5, T = 1", range(8), abs(printed.state(5)) ** 2))
-    for time in (1, 30, 1000):
+    for time in (1, 5, 30):
         curves.append(_curve(3, "corrected", f"T = {time}", range(8), evolve(energies, time)))
     return curves
 

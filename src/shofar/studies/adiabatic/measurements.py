@@ -53,8 +53,8 @@ def _spectrum(model: PrintedModel, larger: PrintedModel) -> dict[str, float]:
         "least_gap": gap,
         "delay_factor": _driving_norm(model, k) / gap**2,
         "norm_exponent": np.log(_driving_norm(larger, k) / _driving_norm(model, k)) / np.log(7 / 3),
-        "time_ratio": (model.table_gap(5) / model.table_gap(30)) ** 2,
-        "time_ratio_at_fixed_scale": scaled_times[1] / scaled_times[0],
+        "speed_up": (model.table_gap(30) / model.table_gap(5)) ** 2,
+        "speed_up_at_fixed_scale": scaled_times[0] / scaled_times[1],
         "table_slope": (model.table_gap(30) - model.table_gap(5)) / 25,
         "table_constant": model.table_gap(k) + 4 * k,
     }
@@ -62,16 +62,15 @@ def _spectrum(model: PrintedModel, larger: PrintedModel) -> dict[str, float]:
 
 def _figures(model: PrintedModel, larger: PrintedModel) -> dict[str, float]:
     survival = {k: np.mean([model.survival(k, s) for s in _S]) for k in (5, 25, 30)}
-    counts = FEATURE_COUNTS[4:]
-    bounds = np.array([model.table_gap(k) ** -2 for k in counts])
+    bounds = {k: model.table_gap(k) ** -2 for k in FEATURE_COUNTS}
     return {
         "least_gap_over_alpha": min(np.ptp(model.levels(_PAPER_K, 1, a)[:2]) for a in _S),
         "survival_fall": survival[5] - survival[30],
         "survival_late_change": survival[25] - survival[30],
         "ground_probability": abs(model.state(_PAPER_K)[model.energies(_PAPER_K).argmin()]) ** 2,
-        "bound_ratio_7_to_3_qubits": larger.table_gap(30) ** -2 / bounds[-1],
-        "bound_exponent": np.polyfit(np.log(counts), np.log(bounds), 1)[0],
-        "largest_bound": bounds.max(),
+        "bound_ratio_7_to_3_qubits": larger.table_gap(30) ** -2 / bounds[30],
+        "bound_exponent": np.log(bounds[30] / bounds[20]) / np.log(30 / 20),
+        "largest_bound": max(bounds.values()),
     }
 
 

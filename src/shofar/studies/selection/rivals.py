@@ -12,7 +12,7 @@ def choices(
     points: np.ndarray, labels: np.ndarray, k: int, rng: np.random.Generator
 ) -> dict[str, tuple[int, ...]]:
     """The k columns that each method picks. All pick from the same usable columns."""
-    selector = IsingSelector(k, random_state=rng).fit(points, labels)
+    selector = IsingSelector(k).fit(points, labels)
     usable = np.setdiff1d(np.arange(points.shape[1]), list(selector.set_aside_))
     relevance, redundancy = selector.relevance_, selector.redundancy_
     chosen = {
