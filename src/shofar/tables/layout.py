@@ -86,7 +86,7 @@ def _header_line(top: pd.DataFrame, wanted: Sequence[str]) -> int:
 
 
 def _check_alignment(body: pd.DataFrame, header: pd.Series) -> None:
-    """Every row reaches the last name, and every value has a name, but for row names at the left."""
+    """Every row reaches the last name, and every value but a row name has a column name."""
     named = header.index[header != ""]
     short = body[named[-1]].isna()
     if short.any():

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from shofar.analysis.events import job
+from shofar.analysis.store import load_json
+from shofar.analysis.summary import held_out_scores
+from shofar.files import write_csv, write_text
+from shofar.report.analysis import analysis_page
+
+with job(snakemake.log[0]) as progress:
+    progress("Writing the report", 0, 1)
+    files, page = snakemake.input, Path(snakemake.output.page)
+    context, tuning, results = map(load_json, (files.context, files.tuning, files.results))
+    write_csv(held_out_scores(tuning, results).reset_index(), snakemake.output.scores)
+    write_text(analysis_page(context, tuning, results, page.parent), page)

@@ -1,0 +1,1 @@
+"""What each subcommand of `shofar` does, once its arguments are parsed."""
