@@ -73,6 +73,12 @@ def test_relabelled_categories_are_duplicates(table, y, rng, levels):
     assert IsingSelector(2).fit(table, y).set_aside_ == {"name": "duplicate"}
 
 
+def test_of_a_category_and_its_number_the_more_relevant_stays(table, y, rng):
+    table["number"] = 2 * rng.integers(15, size=ROWS) + y
+    table["name"] = "kind " + table["number"].astype(str)
+    assert IsingSelector(2).fit(table, y).set_aside_ == {"number": "duplicate"}
+
+
 def test_a_forced_column_displaces_its_twin(table, y):
     assert chosen(table.assign(twin=table["strong"]), y, 2, include=["twin"]) == {"twin", "fair"}
 

@@ -11,9 +11,9 @@ from shofar.ledger.rules import (
     COUNT_FACTOR,
     VALUE_TOLERANCE,
     Claim,
+    count,
     finding,
     identity,
-    judge_count,
     judge_identity,
     judge_value,
     number,
@@ -94,9 +94,8 @@ def _figures(measured: pd.DataFrame, text: dict[str, float]) -> Iterator[Claim]:
     yield finding("Figure 3", "The final state most often gives the ground state", solved, *rebuilt)
 
     bound = (*rebuilt, "table_gap")
-    judgement = judge_count(1, measured["bound_ratio_7_to_3_qubits"])
     statement = "1/g² at 7 qubits over that at 3, k = 30: more qubits leave it unchanged"
-    yield Claim("Figure 4", statement, "1", judgement, MEASURED, bound[1:])
+    yield count("Figure 4", statement, 1, measured["bound_ratio_7_to_3_qubits"], *bound)
     judgement = judge_value(text["bound_exponent"], measured["bound_exponent"])
     statement = "The power of m in 1/g², from k = 20 to 30"
     yield Claim("Figure 5", statement, f"{text['bound_exponent']}", judgement, MEASURED, bound[1:])
@@ -112,18 +111,14 @@ def _speed(
     first, last = published["table"][0], published["table"][-1]
     gain = (last["g_min"] / first["g_min"]) ** 2
     for scale, column, assumptions in (
-        ("as printed", "speed_up", reading[1:]),
-        ("at a fixed energy scale", "speed_up_at_fixed_scale", (*reading[1:], "fixed_scale")),
+        ("as printed", "speed_up", ()),
+        ("at a fixed energy scale", "speed_up_at_fixed_scale", ("fixed_scale",)),
     ):
         statement = f"The table's fall in 1/g² from k = {first['k']} to {last['k']}, {scale}"
-        judgement = judge_count(gain, measured[column])
-        yield Claim("Section IV", statement, number(gain), judgement, MEASURED, assumptions)
-    text = published["text"]
-    judgement = judge_count(text["time_bound"], measured["delay_factor"])
+        yield count("Section IV", statement, gain, measured[column], *reading, *assumptions)
+    bound, delay = published["text"]["time_bound"], measured["delay_factor"]
     statement = "The run time's upper bound (Eq. 8's γ, at k = 5)"
-    yield Claim(
-        "Sections IV to VI", statement, f"{text['time_bound']}", judgement, MEASURED, reading[1:2]
-    )
+    yield count("Sections IV to VI", statement, bound, delay, MEASURED, "normal_data")
 
     sizes = scaling[scaling["sweep"] == "n"].sort_values("n").groupby(["data", "seed"])
     growth = sizes[["n", "T_global"]].last() / sizes[["n", "T_global"]].first()

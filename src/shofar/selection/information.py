@@ -72,23 +72,28 @@ def pairwise_information(codes: np.ndarray) -> np.ndarray:
     zeros = samples - np.add.reduceat(totals, starts[:-1])
     margins = np.add.reduceat(count_log[totals], starts[:-1]) + count_log[zeros]
 
-    block = max(32, len(codes) // 16)
+    block = min(max(len(codes) // 16, 32), 128)
     for first in range(0, len(codes), block):
         last = min(first + block, len(codes))
         low, high = starts[first], starts[last]
-        down, across = starts[first:last] - low, starts[first:-1] - low
+        down, across = starts[first : last + 1] - low, starts[first:-1] - low
         both = _coincidences(indicators[low:high], indicators[low:])
         left_only = totals[low:high, None] - np.add.reduceat(both, across, axis=1)
-        right_only = totals[low:] - np.add.reduceat(both, down)
-        neither = zeros[first:] - np.add.reduceat(left_only, down)
-        joint = count_log[neither] + np.add.reduceat(count_log[left_only], down)
+        right_only = totals[low:] - _sum_rows(both, down)
+        neither = zeros[first:] - _sum_rows(left_only, down)
+        joint = count_log[neither] + _sum_rows(count_log[left_only], down)
         joint += np.add.reduceat(
-            np.add.reduceat(count_log[both], down) + count_log[right_only], across, axis=1
+            _sum_rows(count_log[both], down) + count_log[right_only], across, axis=1
         )
         joint += count_log[samples] - margins[first:last, None] - margins[first:]
         information[np.ix_(varying[first:last], varying[first:])] = joint / samples
     information = np.triu(np.maximum(information, 0), 1)
     return information + information.T
+
+
+def _sum_rows(matrix: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """`np.add.reduceat` over rows, which itself strides through memory and is slower."""
+    return np.array([matrix[low:high].sum(0, dtype=matrix.dtype) for low, high in pairwise(edges)])
 
 
 def _coincidences(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Turning columns of any type into a few levels each, so that information can be counted."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,13 @@ class Levels:
     """One column as codes from 0. Missing values have a code of their own.
 
     `flaw` is "empty", "constant", "id" or None. `many` marks more categories than can be counted
-    without bias.
+    without bias. `pattern` says which rows are equal, for repeating values that the codes merge.
     """
 
     codes: np.ndarray
     flaw: str | None = None
     many: bool = False
+    pattern: bytes | None = None
 
 
 def column_levels(column: pd.Series | np.ndarray, bins: int, name: object = None) -> Levels:
@@ -48,7 +50,10 @@ def column_levels(column: pd.Series | np.ndarray, bins: int, name: object = None
         codes = present
     else:
         codes[~missing] = present + 1
-    return Levels(codes, "id" if is_id else None, many=kind == "category" and not few)
+    pattern = None
+    if not few and 2 * len(distinct) <= len(values):
+        pattern = sha256(pd.factorize(values)[0].tobytes() + missing.tobytes()).digest()
+    return Levels(codes, "id" if is_id else None, kind == "category" and not few, pattern)
 
 
 def target_levels(target: np.ndarray, bins: int, kind: str = "auto") -> np.ndarray:

@@ -55,6 +55,7 @@ def score_columns(
     codes = np.zeros((width, rows), dtype=np.uint8)
     relevance = np.zeros(width)
     flaws: dict[int, str] = {}
+    patterns: dict[int, bytes] = {}
     for index in range(width):
         if isinstance(table, pd.DataFrame):
             column = table.iloc[:, index]
@@ -64,6 +65,8 @@ def score_columns(
         if levels.flaw and index not in forced:
             flaws[index] = levels.flaw
             continue
+        if levels.pattern:
+            patterns[index] = levels.pattern
         if levels.many:
             relevance[index] = information_above_chance(levels.codes, labels)
             codes[index] = merge_categories(levels.codes, labels, bins)
@@ -71,21 +74,33 @@ def score_columns(
             relevance[index] = mutual_information(levels.codes, labels)
             codes[index] = levels.codes
     redundancy = pairwise_information(codes)
-    flaws |= dict.fromkeys(_duplicates(codes, redundancy, forced), "duplicate")
+    duplicates = _duplicates(codes, patterns, relevance, redundancy, forced)
+    flaws |= dict.fromkeys(duplicates, "duplicate")
     synergy = conditional_information(codes, labels) if conditional else None
     return Scores(relevance, redundancy, synergy, dict(sorted(flaws.items())))
 
 
-def _duplicates(codes: np.ndarray, redundancy: np.ndarray, forced: tuple[int, ...]) -> list[int]:
-    """Columns that relabel an earlier or a forced one: their MI is the entropy of each."""
+def _duplicates(
+    codes: np.ndarray,
+    patterns: dict[int, bytes],
+    relevance: np.ndarray,
+    redundancy: np.ndarray,
+    forced: tuple[int, ...],
+) -> list[int]:
+    """Columns whose values or levels relabel those of a forced, more relevant or earlier one."""
     entropies = np.array([entropy(column) for column in codes])
     kept = np.isin(np.arange(len(codes)), forced)
+    seen = {patterns.get(index) for index in forced}
     duplicates = []
-    for index in np.flatnonzero(~kept & (entropies > 0)):
+    for index in np.argsort(-relevance.round(12), kind="stable").tolist():
+        if kept[index] or not entropies[index]:
+            continue
         unshared = entropies[index] + entropies - 2 * redundancy[index]
         # A single row that differs leaves more than 1/rows unshared.
-        if np.any(kept & (unshared < 1e-3 / codes.shape[1])):
-            duplicates.append(int(index))
+        same_levels = np.any(kept & (unshared < 1e-3 / codes.shape[1]))
+        if same_levels or (index in patterns and patterns[index] in seen):
+            duplicates.append(index)
         else:
             kept[index] = True
+            seen.add(patterns.get(index))
     return duplicates
