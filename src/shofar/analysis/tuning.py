@@ -1,6 +1,6 @@
 """Every choice of an analysis, by cross-validation on the training rows and the simulator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -45,14 +45,17 @@ def tune(
     grid = _search(folds, whole, progress)
     best = grid.loc[grid[score] >= grid[score].max() - _SETTING_TOLERANCE, "shots"].idxmin()
     scale, C = float(grid.at[best, "scale"]), float(grid.at[best, "C"])
-    scores, models = _compare(folds, scale, C, progress)
+    scores = _compare(folds, scale, C, progress)
 
     training = Cost()
     if settings.train_shots is not None and gram is None:
         training = matrix_cost(len(whole.train), shots=settings.train_shots)
     left = None if settings.budget is None else settings.budget - training.shots
-    plans = _affordable_plans(models, scores, left, test_rows)
-    recommended = recommend(scores.loc[list(plans)], score)
+    recommended = recommend(_affordable(scores, left, test_rows), score)
+    rehearsal = _simulated_models(whole, scale, C, [recommended])[recommended]
+    plan = plan_prediction(rehearsal, test_rows, left, scores.at[recommended, "shots"])
+    if not plan["rows"]:
+        raise BudgetError(f"the {left:,} shots left after training test no row; raise --budget")
     return {
         "criterion": score,
         "scale": scale,
@@ -62,7 +65,7 @@ def tune(
         "recommended": recommended,
         "training_rows": len(whole.train),
         "training": asdict(training),
-        "prediction": plans[recommended],
+        "prediction": plan,
     }
 
 
@@ -116,40 +119,38 @@ def _trial(
     return svm.predict(held), (np.abs(svm.dual_coef_).sum() / typical) ** 2
 
 
-def _compare(
-    folds: list[Problem], scale: float, C: float, progress: Progress
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Each classifier's scores under shot noise, and its model of the last fold."""
+def _compare(folds: list[Problem], scale: float, C: float, progress: Progress) -> pd.DataFrame:
+    """Each classifier's scores under shot noise."""
     tables: dict[str, list[pd.DataFrame]] = {name: [] for name in CLASSIFIERS}
-    models = {}
     for done, fold in enumerate(folds):
         progress("Comparing the classifiers", done, len(folds))
-        kernel = fold.kernel(scale)
-        matrix, noise = fold.training_matrix(kernel), kernel.noise(fold.train_points.shape[1])
-        for name in CLASSIFIERS:
-            fitted = fit_classifier(name, fold, matrix, noise, C)
-            models[name] = with_kernel(fitted, kernel, fold.train_points)
+        for name, model in _simulated_models(fold, scale, C, CLASSIFIERS).items():
             rng = stream(fold.settings.seed, "validation", done, name)
-            tables[name].append(simulate(models[name], fold, _REPEATS, rng))
-    scores = {name: summarise(pd.concat(parts)) for name, parts in tables.items()}
-    return pd.DataFrame(scores).T, models
+            tables[name].append(simulate(model, fold, _REPEATS, rng))
+    return pd.DataFrame({name: summarise(pd.concat(parts)) for name, parts in tables.items()}).T
 
 
-def _affordable_plans(
-    models: dict[str, Any], scores: pd.DataFrame, shots: int | None, test_rows: int
-) -> dict[str, dict]:
-    """The plan of prediction for each classifier that can test enough rows with `shots`."""
-    least = min(LEAST_TEST_ROWS, test_rows)
-    plans = {
-        name: plan_prediction(model, test_rows, shots, scores.at[name, "shots"])
-        for name, model in models.items()
+def _simulated_models(
+    problem: Problem, scale: float, C: float, names: Sequence[str]
+) -> dict[str, Any]:
+    kernel, points = problem.kernel(scale), problem.train_points
+    matrix, noise = problem.training_matrix(kernel), kernel.noise(points.shape[1])
+    return {
+        name: with_kernel(fit_classifier(name, problem, matrix, noise, C), kernel, points)
+        for name in names
     }
-    affordable = {name: plan for name, plan in plans.items() if plan["rows"] >= least}
+
+
+def _affordable(scores: pd.DataFrame, shots: int | None, test_rows: int) -> pd.DataFrame:
+    """The classifiers that can test enough rows with so many `shots`."""
+    if shots is None:
+        return scores
+    least = min(LEAST_TEST_ROWS, test_rows)
     # A constant classifier is free, but no answer to a budget that is too small for the others.
-    useful = scores.index[scores["shots"] > 0]
-    if len(useful) and not useful.isin(list(affordable)).any():
+    cheapest = scores.loc[scores["shots"] > 0, "shots"].min()
+    if least * cheapest > shots:
         raise BudgetError(
             f"the {shots:,} shots left after training cannot test {least} rows, at about "
-            f"{scores.loc[useful, 'shots'].min():,.0f} shots each; raise --budget"
+            f"{cheapest:,.0f} shots each; raise --budget"
         )
-    return affordable
+    return scores[least * scores["shots"] <= shots]

@@ -156,8 +156,8 @@ def _predict_from_matrix(classifier: Any, columns: MatrixColumns, options: Names
     matrix = read_matrix(options.data, file_format(options))
     if matrix.shape[1] != columns.width:
         raise ValueError(
-            f"{options.data} is {matrix.shape[0]} × {matrix.shape[1]}, but needs a row for each new "
-            f"point and a column for each of the {columns.width} rows of the analysed matrix"
+            f"{options.data} is {matrix.shape[0]} × {matrix.shape[1]}, but needs a row for each "
+            f"new point and a column for each of the {columns.width} rows of the analysed matrix"
         )
     check_overlaps(matrix, classifier.noise_)
     labels = classifier.predict(matrix[:, columns.training])

@@ -5,7 +5,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import chardet
@@ -17,7 +17,8 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 MAX_BYTES = 2**30
 MAX_CELLS = 10**8
-TEXT = "string[pyarrow]"
+SEPARATORS = ",;\t|"
+_TEXT = "string[pyarrow]"
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 # A table has too few words to tell one legacy code page from another, so only one is offered.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -37,7 +38,7 @@ class Grid:
     sheet: str | None = None
 
 
-def read_grids(path: Path, encoding: str | None = None) -> list[Grid]:
+def read_grids(path: Path, encoding: str | None, separators: str = SEPARATORS) -> list[Grid]:
     """One grid for each sheet of a workbook, or the only grid of any other file."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"the file is over the limit of {MAX_BYTES >> 30} GB; save fewer rows")
@@ -49,7 +50,7 @@ def read_grids(path: Path, encoding: str | None = None) -> list[Grid]:
             return [_parquet(path)]
     except (CalamineError, pa.ArrowException) as error:
         raise ValueError(f"this is not a readable {suffix} file ({error})") from error
-    return [_delimited(_decode(path.read_bytes(), encoding))]
+    return [_delimited(_decode(path.read_bytes(), encoding), separators)]
 
 
 def _decode(raw: bytes, encoding: str | None) -> str:
@@ -69,18 +70,19 @@ def _decode(raw: bytes, encoding: str | None) -> str:
         raise ValueError(f"{error}; pass --encoding, or save the file as UTF-8") from error
 
 
-def _delimited(text: str) -> Grid:
+def _delimited(text: str, separators: str) -> Grid:
     lines = io.StringIO(text.replace("\0", "").removeprefix("\ufeff"), newline=None)
     sample = "".join(islice(filter(str.strip, lines), _SNIFFED_LINES))
     lines.seek(0)
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|")
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=separators)
     # A file of one column has no separator.
     delimiter = (dialect and dialect.delimiter) or "\0"
     records = _records(lines, delimiter)
-    blocks = [pd.DataFrame(dtype=TEXT)]
+    blocks = [pd.DataFrame(dtype=_TEXT)]
     while block := dict(islice(records, _ROWS_AT_ONCE)):
-        blocks.append(pd.DataFrame(list(block.values()), index=list(block), dtype=TEXT))
-    return Grid(pd.concat(blocks), writes_points=delimiter in ",\0")
+        columns = dict(enumerate(zip_longest(*block.values())))
+        blocks.append(pd.DataFrame(columns, index=list(block), dtype=_TEXT))
+    return Grid(pd.concat(blocks), writes_points=delimiter in ", \0")
 
 
 def _records(lines: io.StringIO, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -99,10 +101,10 @@ def _sheets(path: Path) -> list[Grid]:
     with path.open("rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         _check_size(sheet.total_height, sheet.total_width)
         rows = [list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-        grids.append(Grid(pd.DataFrame(rows, range(1, len(rows) + 1), dtype=TEXT), True, name))
+        grids.append(Grid(pd.DataFrame(rows, range(1, len(rows) + 1), dtype=_TEXT), True, name))
     return grids
 
 
@@ -122,7 +124,7 @@ def _parquet(path: Path) -> Grid:
             warnings.warn(f"left out column {name!r}, whose cells are nested", stacklevel=2)
         elif not name.startswith("__index_level_"):
             cells = pa.chunked_array([[name], *values.cast(pa.string()).fill_null("").chunks])
-            columns[position] = pd.array(cells, dtype=TEXT)
+            columns[position] = pd.array(cells, dtype=_TEXT)
     return Grid(pd.DataFrame(columns), writes_points=True)
 
 

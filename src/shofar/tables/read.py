@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shofar.tables.grids import Grid, read_grids
+from shofar.tables.grids import SEPARATORS, Grid, read_grids
 from shofar.tables.layout import choose_grid, filled_cells, table_body
 from shofar.tables.names import find_column, fold
 from shofar.tables.values import MISSING, Numerals, categories
@@ -89,7 +89,9 @@ def read_columns(
 def read_numbers(path: str | Path, form: Format = DETECT) -> np.ndarray:
     """Read a file that holds nothing but a full rectangle of numbers."""
     with _naming_the_file(path):
-        grid = choose_grid(read_grids(Path(path), form.encoding), [], form.sheet)
+        # NumPy separates numbers by spaces.
+        grids = read_grids(Path(path), form.encoding, SEPARATORS + " ")
+        grid = choose_grid(grids, [], form.sheet)
         cells = filled_cells(grid.cells).fillna("")
         numerals = {str(at + 1): Numerals.of(cells[at].rename(str(at + 1))) for at in cells.columns}
         return pd.DataFrame(_numbers(numerals, grid, form), cells.index).to_numpy(float)

@@ -66,7 +66,8 @@ class Numerals:
         if 2 * len(words) > len(self.cells):
             return False
         # Levels such as 0, 1, 2 and "3+" are few and recur. A typing error does neither.
-        return not (self.cells.nunique() <= _FEW_LEVELS and words.value_counts().min() >= _REPEATS)
+        recurring = len(words) > 0 and words.value_counts().min() >= _REPEATS
+        return not (recurring and self.cells.nunique() <= _FEW_LEVELS)
 
     def parse(self, known_marks: set[str], writes_points: bool) -> pd.Series:
         """The numbers. `known_marks` are the decimal marks that the file's other columns prove."""
