@@ -74,7 +74,7 @@ selection:
 
 frugal:
   delta: 0.01
-  predictions: 600
+  predictions: 1500
   headline: [circles, havlicek, moons, checkerboard]
   coverage: {deltas: [0.05, 0.001], predictions: 100000}
   planner: {targets: [0.95, 0.99], folds: 5, confidence: 0.95}

@@ -4,6 +4,7 @@ import pytest
 from sklearn.datasets import make_circles, make_moons
 from sklearn.svm import SVC
 
+from shofar.datasets.synthetic import make_split
 from shofar.frugal.readout import training_margin
 from shofar.frugal.training import level_margins, train_frugal
 from shofar.kernels.gram import fidelities
@@ -21,9 +22,9 @@ def test_separable_classes_get_a_hard_margin_of_nearly_least_length(seed):
     beta, intercept = cp.Variable(50), cp.Variable()
     constraints = [cp.multiply(labels, kernel @ beta + intercept) >= 1]
     least = cp.Problem(cp.Minimize(cp.norm1(beta)), constraints).solve(solver="HIGHS")
-    model = train_frugal(kernel, labels)
+    model = train_frugal(kernel, labels, guarantee="margin")
     assert (labels * model.decision(kernel)).min() > 1 - 1e-5
-    assert least * (1 - 1e-4) <= np.abs(model.beta).sum() <= least * 1.0801
+    assert least * (1 - 1e-4) <= np.abs(model.beta).sum() <= least * 1.0501
 
 
 def test_levelling_lowers_the_mean_margin():
@@ -31,6 +32,16 @@ def test_levelling_lowers_the_mean_margin():
     shortest = solve_sparse(kernel, labels, 1e4).model
     level = level_margins(shortest, kernel, labels, np.ones(50))
     assert labels @ level.decision(kernel) < 0.95 * labels @ shortest.decision(kernel)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_guarantee_trades_the_least_margin_for_the_mean_cost(seed):
+    split = make_split("checkerboard", seed + 100, train=100, test=2, standardise="all", scale=3.2)
+    kernel, labels = fidelities("iqp", split.train_x), split.train_y
+    models = [train_frugal(kernel, labels, guarantee=name) for name in ("any", "margin")]
+    soft, hard = (labels * m.decision(kernel) / np.abs(m.beta).sum() for m in models)
+    assert 0 < soft.min() < hard.min()
+    assert np.mean(soft**-2) < np.mean(hard**-2)
 
 
 def test_overlapping_classes_get_a_short_soft_margin_without_losing_accuracy():

@@ -33,7 +33,7 @@ frugal_ablation:
 frugal_accuracy_curves:
   title: Accuracy against total shots
   caption: >-
-    Medians over seeds. The nominal SVM and the ShofaR programs are swept over N. FrugalSVC is
+    Mean accuracy against median shots, over seeds. The nominal SVM and the ShofaR programs are swept over N. FrugalSVC is
     swept over max_shots and drawn at its mean shots, so its curves end where it stops by itself.
 frugal_reliability_curves:
   title: Reliability against total shots

@@ -52,7 +52,8 @@ class FrugalSVC(KernelClassifier):
     circuit : {"gates", "swap"}, optional
         Overrides the kernel's. "precomputed" requires it, and then it may be a `NoiseModel`.
 
-    `delta`, `guarantee` and `max_shots` can be changed with `set_params` after `fit`.
+    `delta`, `guarantee` and `max_shots` can be changed with `set_params` after `fit`, though a
+    model is cheapest under the guarantee that it was trained for.
 
     Attributes
     ----------
@@ -146,7 +147,9 @@ class FrugalSVC(KernelClassifier):
         for duel in training.duels:
             # Negative eigenvalues are pure shot noise, which the program would gladly fit.
             matrix = duel.matrix if self.train_shots is None else clip_spectrum(duel.matrix)
-            model = train_frugal(matrix, duel.labels, duel.weights, cost, self.solver)
+            model = train_frugal(
+                matrix, duel.labels, duel.weights, cost, self.solver, self.guarantee
+            )
             models.append(model)
             readouts.append(make_readout(model, matrix, duel.labels, training.noise, duel.weights))
         margins = np.array([readout.margin for readout in readouts])

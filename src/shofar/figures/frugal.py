@@ -10,8 +10,8 @@ from shofar.figures.style import Drawing, panels, series
 from shofar.studies.frugal.steps import MEAN_ROW
 
 _TITLES = {
-    "any": 'Default, "any": certified for every point',
-    "margin": '"margin": certified outside the margin',
+    "any": '"any" (default): holds for every point',
+    "margin": '"margin": holds outside the margin',
 }
 _LEAST_DISAGREEMENT = 1e-4
 

@@ -10,12 +10,15 @@ from shofar.frugal.readout import Readout
 
 GUARANTEES = ("any", "margin")
 # A round takes this share of the shots that seem to be missing, within bounds on their growth.
-_PACE = 0.7
-_LEAST_GROWTH, _MOST_GROWTH = 0.07, 1.0
-_SMALLEST_ROUND = 6
+_PACE = 0.6
+_LEAST_GROWTH, _MOST_GROWTH = 0.05, 1.0
+_SMALLEST_ROUND = 4
 # The first round's share of the shots that a typical point needs.
-_OPENING = 0.12
+_OPENING = 0.06
 _GAP_RATIO = 1.5
+_CLEAR_LEAD = 1.25
+# Variances are half trusted after this many shots.
+_WARM_UP = 200
 
 
 class Round(NamedTuple):
@@ -49,10 +52,11 @@ class SignTest:
             self.sign[:] = 1 if readout.offset > 0 else -1
             return
         # A gap d between g and a hypothesis takes about effort/d² shots to prove.
-        effort = 2 * self._threshold * self._spreads(readout.prior_mean).sum() ** 2
+        effort = 2 * self._threshold * self._spreads(readout.prior_mean, _WARM_UP).sum() ** 2
         self._first_round = _OPENING * effort / (readout.typical + self._margin) ** 2
-        least_gap = max(1.6 * self._margin, math.sqrt(effort / max_shots))
-        widest_gap = max(self._margin + 1.6 * readout.typical, _GAP_RATIO * least_gap)
+        # The bettors' gaps run from the least that matters to a little beyond the typical one.
+        least_gap = max(1.5 * self._margin, 1.2 * math.sqrt(effort / max_shots))
+        widest_gap = max(self._margin + 1.5 * readout.typical, _GAP_RATIO * least_gap)
         bettors = 1 + round(math.log(widest_gap / least_gap, _GAP_RATIO))
         self._gaps = np.geomspace(least_gap, widest_gap, bettors)
         self._log_wealth = np.full((points, 2, bettors), -math.log(bettors))
@@ -66,9 +70,10 @@ class SignTest:
         # Staying clear of 0 and 1 keeps every payoff positive, far beyond round-off.
         clearance = np.maximum(0.25 / (shots + 2), 1e-6)
         forecast = np.clip(forecast, clearance, 1 - clearance)
-        spreads = self._spreads(forecast)
+        spent = shots.sum(axis=1)
+        spreads = self._spreads(forecast, spent[:, None])
         spread = spreads.sum(axis=1)
-        wanted = self._round_size(points, shots.sum(axis=1), spread)
+        wanted = self._round_size(points, spent, spread)
         size = np.minimum(wanted, allowance).astype(np.int64)
         planned = spreads * (size / spread)[:, None]
         bets = np.outer(size / spread**2, self._gaps)
@@ -92,7 +97,12 @@ class SignTest:
         self._log_wealth[points] = log_wealth
         self.shots[points] += played.shots
         self.successes[points] += successes
-        self._evidence[points] = evidence = np.maximum(*totals.T)
+        evidence = np.maximum(*totals.T)
+        if self._margin:
+            # Inside the margin both sides grow rich. Waiting for a clear lead spares coin tosses.
+            lead = evidence - np.minimum(*totals.T).clip(min=-1e6)
+            evidence = np.minimum(evidence, lead / _CLEAR_LEAD)
+        self._evidence[points] = evidence
         leading = np.where(totals[:, 1] > totals[:, 0], 1, -1)
         self.sign[points] = leading * (evidence >= self._threshold)
 
@@ -104,9 +114,11 @@ class SignTest:
         estimate = frequency @ readout.weights + readout.offset
         return np.where(sign * estimate > 0, estimate, np.where(sign, sign * 1e-12, estimate))
 
-    def _spreads(self, forecast: np.ndarray) -> np.ndarray:
-        """Each circuit's |wⱼ|σⱼ. Variances lean toward the worst case, ¼, in case of surprises."""
-        return np.abs(self.readout.weights) * np.sqrt(0.75 * forecast * (1 - forecast) + 0.0625)
+    def _spreads(self, forecast: np.ndarray, spent: np.ndarray | int) -> np.ndarray:
+        """Each circuit's |wⱼ|σⱼ. Variances lean toward the worst case, ¼, until shots add up."""
+        caution = 0.05 + 0.4 / (1 + spent / _WARM_UP)
+        variance = (1 - caution) * forecast * (1 - forecast) + caution / 4
+        return np.abs(self.readout.weights) * np.sqrt(variance)
 
     def _round_size(self, points: np.ndarray, spent: np.ndarray, spread: np.ndarray) -> np.ndarray:
         # Hoping for one standard error more than the estimate avoids overshooting the threshold.

@@ -17,7 +17,9 @@ _NEGLIGIBLE_CLASS = 1e-3
 # stages: a stage shares its solver's work, and the later, slower ones are seldom reached.
 _STAGES = ((-1, 1, 2, 3, 4), (5, 6, 7), (8, 9, 10), (11, 12, 13), (14, 15, 16))
 # Levelling gives the mean margin this weight beside ‖β‖₁, and may add this share to ‖β‖₁.
-_LEVELLING_PULL, _LEVELLING_ALLOWANCE = 0.75, 0.08
+_PULL, _ALLOWANCE = 0.75, 0.05
+# Softening gives the mean slack this weight beside ‖β‖₁.
+_SOFT_COST = 8.0
 _HARD_MARGIN = 1 - 1e-5
 
 
@@ -27,8 +29,9 @@ def train_frugal(
     weights: np.ndarray | None = None,
     cost: float | None = None,
     solver: str = "auto",
+    guarantee: str = "any",
 ) -> KernelModel:
-    """Minimise ‖β‖₁ + cost·Σξ, choosing the cost if none is given, and level a hard margin."""
+    """Minimise ‖β‖₁ + cost·Σξ, choosing the cost if none is given, and refine a hard margin."""
     weights = np.ones(len(labels)) if weights is None else weights
     if cost is None:
         cost, model = choose_cost(kernel, labels, weights, solver)
@@ -36,7 +39,8 @@ def train_frugal(
         model = solve_sparse(kernel, labels, cost, weights, solver).model
     if (labels * model.decision(kernel)).min() < _HARD_MARGIN:
         return model
-    return level_margins(model, kernel, labels, weights, solver)
+    model = level_margins(model, kernel, labels, weights, solver)
+    return soften_margin(model, kernel, labels, weights, solver) if guarantee == "any" else model
 
 
 def choose_cost(
@@ -78,22 +82,63 @@ def level_margins(
     """A hard-margin model nearly as short as `model`, whose margins are closer to equal.
 
     The shortest β rests on the few rows at margin 1, and generalises worse than the nominal SVM.
-    Adding the mean margin to the objective lets every row have a say. That is the same linear
-    program with two more rows: each class's centroid, under the other class's label.
+    Adding the mean margin to the objective lets every row have a say.
     """
     length = np.abs(model.beta).sum()
+    # No multiplier exceeds the objective, which bounds the cost that keeps the margin hard.
+    cost = length * (1 + _PULL * (1 + np.abs(model.decision(kernel)).max()))
+    level = _solve_pulled(kernel, labels, weights, np.full(len(labels), cost), length, solver)
+    excess = np.abs(level.beta).sum() / length - 1
+    return _blend(model, level, _ALLOWANCE / max(excess, _ALLOWANCE))
+
+
+def soften_margin(
+    model: KernelModel,
+    kernel: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    solver: str = "auto",
+) -> KernelModel:
+    """A hard-margin `model` moved halfway to a soft one, if that saves shots and adds no error.
+
+    Under the guarantee "any" a point's shots grow as (‖β‖₁/g)², so it is their mean that counts,
+    and a few rows may come closer to the boundary for the sake of the rest.
+    """
+    length = np.abs(model.beta).sum()
+    costs = _SOFT_COST * length * weights / weights.sum()
+    blend = _blend(model, _solve_pulled(kernel, labels, weights, costs, length, solver), 0.5)
+
+    def mean_shots(candidate: KernelModel) -> float:
+        margins = np.maximum(labels * candidate.decision(kernel), 1e-12)
+        return np.abs(candidate.beta).sum() ** 2 * (weights @ margins**-2)
+
+    return min(model, blend, key=mean_shots)
+
+
+def _solve_pulled(
+    kernel: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    costs: np.ndarray,
+    length: float,
+    solver: str,
+) -> KernelModel:
+    """Minimise ‖β‖₁ + Σ costs·ξ + the mean margin, weighted in proportion to `length`.
+
+    That is the usual program with two more rows: each class's centroid, under the other label.
+    """
     members = np.stack([weights * (labels == label) for label in (1, -1)]) / weights.sum()
     shares = members.sum(axis=1)
     members /= shares[:, None]
     centroids = members @ kernel
     extended = np.block([[kernel, centroids.T], [centroids, centroids @ members.T]])
-    # No multiplier exceeds the objective, which bounds the cost that keeps the margin hard.
-    cost = length * (1 + _LEVELLING_PULL * (1 + np.abs(model.decision(kernel)).max()))
-    row_weights = np.r_[np.ones(len(labels)), _LEVELLING_PULL * length * shares / cost]
-    level = solve_sparse(extended, np.r_[labels, -1, 1], cost, row_weights, solver).model
-    beta = level.beta[:-2] + level.beta[-2:] @ members
-    excess = np.abs(beta).sum() / length - 1
-    step = _LEVELLING_ALLOWANCE / max(excess, _LEVELLING_ALLOWANCE)
+    costs = np.r_[costs, _PULL * length * shares]
+    model = solve_sparse(extended, np.r_[labels, -1, 1], 1.0, costs, solver).model
+    return KernelModel(model.beta[:-2] + model.beta[-2:] @ members, model.intercept)
+
+
+def _blend(start: KernelModel, end: KernelModel, step: float) -> KernelModel:
     return KernelModel(
-        (1 - step) * model.beta + step * beta, (1 - step) * model.intercept + step * level.intercept
+        (1 - step) * start.beta + step * end.beta,
+        (1 - step) * start.intercept + step * end.intercept,
     )

@@ -56,9 +56,9 @@ def _fixed_points(arrays: Arrays) -> Iterator[Point]:
 
 
 def _frugal_points(arrays: Arrays, seed: int, dataset: str, delta: float) -> Iterator[Point]:
-    model, readout = frugal_fit(arrays)
-    overlaps = arrays["test"][:, model.support]
     for guarantee in GUARANTEES:
+        model, readout = frugal_fit(arrays, guarantee)
+        overlaps = arrays["test"][:, model.support]
         for cap in _CAPS:
             rng = stream(seed, dataset, "frugal curve", guarantee, cap)
             result = simulate(

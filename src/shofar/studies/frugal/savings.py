@@ -20,12 +20,15 @@ from shofar.svm.model import KernelModel, signs
 
 
 def train(arrays: Arrays) -> dict[str, np.ndarray | float]:
-    model = train_frugal(arrays["train"], arrays["train_labels"])
-    return {"frugal/beta": model.beta, "frugal/intercept": model.intercept}
+    fits: dict[str, np.ndarray | float] = {}
+    for guarantee in GUARANTEES:
+        model = train_frugal(arrays["train"], arrays["train_labels"], guarantee=guarantee)
+        fits |= {f"{guarantee}/beta": model.beta, f"{guarantee}/intercept": model.intercept}
+    return fits
 
 
-def frugal_fit(arrays: Arrays) -> tuple[KernelModel, Readout]:
-    model = KernelModel(arrays["frugal/beta"], float(arrays["frugal/intercept"]))
+def frugal_fit(arrays: Arrays, guarantee: str) -> tuple[KernelModel, Readout]:
+    model = KernelModel(arrays[f"{guarantee}/beta"], float(arrays[f"{guarantee}/intercept"]))
     return model, make_readout(model, arrays["train"], arrays["train_labels"], NoiseModel())
 
 
@@ -36,21 +39,15 @@ def savings(
     test, truth = arrays["test"], arrays["test_labels"]
     point_delta = delta / len(test)
     baseline = shofar_baseline(arrays, point_delta, C, overlap)
-    model, readout = frugal_fit(arrays)
-    # A forecast that never leaves ½ makes every bet assume the worst variance.
-    half = np.full_like(readout.weights, 0.5)
-    readouts = {
-        "stopping": replace(readout, prior_mean=half, prior_strength=1e15 * half),
-        "variance": readout,
-    }
     tiled = np.tile(np.arange(len(test)), math.ceil(predictions / len(test)))
-    exact = model.decision(test)
 
     def run(guarantee: str, step: str, cap: int) -> dict:
+        model, readout = frugal_fit(arrays, guarantee)
+        gamma = theorem_margin(model, arrays["train"], arrays["train_labels"], overlap)
         limit = cap * baseline.equal
         result = simulate(
             test[np.ix_(tiled, model.support)],
-            readouts[step],
+            _blind_to_variance(readout) if step == "stopping" else readout,
             NoiseModel(),
             stream(seed, dataset, "frugal", guarantee, step, cap),
             delta=point_delta,
@@ -65,8 +62,11 @@ def savings(
             "certified": result.certified.mean(),
             "accuracy": np.mean(signs(result.decisions[:, 0]) == truth[tiled]),
             "rounds": result.rounds,
+            "inside_margin": np.mean(np.abs(model.decision(test)) < readout.margin),
+            "margin_over_gamma": readout.margin / gamma,
         }
 
+    model, readout = frugal_fit(arrays, "margin")
     trained = theorem_total(np.abs(model.beta).sum(), readout.margin, point_delta)
     fixed = zip(STEPS, (baseline.allocated, trained), strict=False)
     rows = [
@@ -75,11 +75,14 @@ def savings(
         *(run("any", "variance", cap) for cap in CAPS),
         run("margin", "variance", HEADLINE_CAP),
     ]
-    gamma = theorem_margin(model, arrays["train"], arrays["train_labels"], overlap)
     return pd.DataFrame(rows).assign(
         baseline=baseline.equal,
         saving=lambda table: baseline.equal / table["shots"],
         nominal_accuracy=np.mean(nominal_model(arrays).labels(test) == truth),
-        inside_margin=np.mean(np.abs(exact) < readout.margin),
-        margin_over_gamma=readout.margin / gamma,
     )
+
+
+def _blind_to_variance(readout: Readout) -> Readout:
+    """A forecast that never leaves ½ makes every bet assume the worst variance."""
+    half = np.full_like(readout.weights, 0.5)
+    return replace(readout, prior_mean=half, prior_strength=1e15 * half)

@@ -86,9 +86,9 @@ def savings_figure(runs: pd.DataFrame, headline: Sequence[str]) -> pd.DataFrame:
 
 
 def curve_figure(curves: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Medians over seeds at each setting, without those where the median model is constant."""
+    """Median shots and mean `measure` at each setting, unless the median model is constant."""
     groups = curves.groupby(["dataset", "classifier", "setting"], sort=False)
-    table = groups[["total_shots", measure]].median().reset_index()
+    table = groups.agg({"total_shots": "median", measure: "mean"}).reset_index()
     return table[table["total_shots"] > 0]
 
 
