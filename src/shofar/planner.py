@@ -13,7 +13,7 @@ from shofar.frugal.holdout import Forecast, cross_validations
 from shofar.kernels.checks import check_count
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
-from shofar.studies.fits import NOMINAL, PROGRAMS
+from shofar.svm.variants import NOMINAL, PROGRAMS
 
 MAX_ROWS = 5000
 _COUNTS = ["shots", "support_vectors", "total_shots"]

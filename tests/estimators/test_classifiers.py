@@ -13,13 +13,13 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from shofar import FidelityKernel, NominalSVC, RobustSVC
-from shofar.estimators.duels import class_scores, deciding_duels, vote
 from shofar.estimators.matrices import ConcentrationWarning
 from shofar.estimators.robust import TooFewShotsWarning
 from shofar.estimators.saving import export, restore
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.program import robust_program
 from shofar.svm.solve import solve
+from shofar.svm.voting import class_scores, deciding_duels, vote
 
 CIRCLES, LABELS = make_circles(140, random_state=0)
 X, y, NEW, NEW_LABELS = scale(CIRCLES)[:40], LABELS[:40], scale(CIRCLES)[40:], LABELS[40:]

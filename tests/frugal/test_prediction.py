@@ -4,12 +4,12 @@ from itertools import product
 import numpy as np
 import pytest
 
-from shofar.estimators.duels import vote
 from shofar.frugal.prediction import duel_delta, is_settled, predict, simulate
 from shofar.frugal.readout import Readout
 from shofar.frugal.sequential import GUARANTEES, most_rounds
 from shofar.kernels.noise import NoiseModel
 from shofar.studies.frugal.coverage import coverage
+from shofar.svm.voting import vote
 
 WEIGHTS = np.array([4.0, -3.0, 0.01, -1.0])
 

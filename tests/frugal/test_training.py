@@ -6,7 +6,8 @@ from sklearn.svm import SVC
 
 from shofar.datasets.synthetic import make_split
 from shofar.frugal.readout import training_margin
-from shofar.frugal.training import level_margins, train_frugal
+from shofar.frugal.refining import Refiner
+from shofar.frugal.training import train_frugal
 from shofar.kernels.gram import fidelities
 from shofar.svm.sparse import solve_sparse
 
@@ -30,7 +31,7 @@ def test_separable_classes_get_a_hard_margin_of_nearly_least_length(seed):
 def test_levelling_lowers_the_mean_margin():
     kernel, labels, *_ = matrices(*make_moons(50, random_state=0), 50, "iqp+angle")
     shortest = solve_sparse(kernel, labels, 1e4).model
-    level = level_margins(shortest, kernel, labels, np.ones(50))
+    level = Refiner(kernel, labels, np.ones(50)).level(shortest)
     assert labels @ level.decision(kernel) < 0.95 * labels @ shortest.decision(kernel)
 
 

@@ -13,13 +13,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shofar.estimators import matrices
-from shofar.estimators.duels import Training, class_scores, vote
+from shofar.estimators.duels import Training
 from shofar.estimators.rows import weigh_rows
 from shofar.kernels.checks import check_count, check_positive
 from shofar.kernels.cost import Cost
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.model import KernelModel
+from shofar.svm.voting import class_scores, vote
 
 _BLOCK_ENTRIES = 2**22
 

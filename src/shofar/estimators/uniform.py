@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from shofar.estimators.base import KernelClassifier
-from shofar.estimators.duels import deciding_duels
 from shofar.kernels.checks import check_count
 from shofar.kernels.cost import Cost, matrix_cost
 from shofar.kernels.noise import NoiseModel
 from shofar.reliability.flips import flip_probability
 from shofar.svm.model import KernelModel
+from shofar.svm.voting import deciding_duels
 
 
 class UniformShotClassifier(KernelClassifier):

@@ -10,10 +10,10 @@ from scipy.special import betaincinv, ndtr
 from sklearn.model_selection import StratifiedKFold
 
 from shofar.kernels.noise import NoiseModel
-from shofar.studies.fits import NOMINAL, PROGRAMS
 from shofar.svm.model import KernelModel
 from shofar.svm.program import Program, nominal_program, robust_program
 from shofar.svm.solve import solve_sweep
+from shofar.svm.variants import NOMINAL, PROGRAMS
 
 # Powers of two in stages: a stage shares its solver's work, and later ones are seldom reached.
 _STAGES = (range(8), range(8, 11), range(11, 14), range(14, 18), range(18, 24), range(24, 35))

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from shofar.estimators.duels import pairs, vote
 from shofar.frugal.readout import Readout
 from shofar.frugal.sequential import Round, SignTest
 from shofar.kernels.meter import Meter, SimulatedMeter
 from shofar.kernels.noise import NoiseModel
+from shofar.svm.voting import pairs, vote
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,7 @@
-"""The paper's programs by number, and their fitted models as the workflow stores them."""
-
-from typing import NamedTuple
+"""The paper's fitted models, as the workflow stores them."""
 
 from shofar.studies.store import Arrays
 from shofar.svm.model import KernelModel
-
-
-class Variant(NamedTuple):
-    norm: str
-    estimated: bool
-    circuits: tuple[str, ...] = ("gates",)
-
-
-NOMINAL = "8"
-PROGRAMS = {
-    "47": Variant("l2", estimated=False, circuits=("gates", "swap")),
-    "57": Variant("l2", estimated=True),
-    "62": Variant("l1", estimated=False),
-    "68": Variant("l1", estimated=True),
-}
 
 
 def shot_sweep(max_log2_shots: int) -> list[int]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from shofar.kernels.noise import NoiseModel
-from shofar.studies.fits import PROGRAMS
 from shofar.studies.store import Arrays
 from shofar.svm.program import nominal_program, robust_program
 from shofar.svm.solve import solve, solve_sweep
+from shofar.svm.variants import PROGRAMS
 
 
 def train_nominal(arrays: Arrays, C: float) -> dict[str, Any]:

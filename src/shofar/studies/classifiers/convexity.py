@@ -5,9 +5,9 @@ import math
 import pandas as pd
 
 from shofar.kernels.noise import NoiseModel
-from shofar.studies.fits import PROGRAMS
 from shofar.studies.store import Arrays
 from shofar.svm.program import implied_delta
+from shofar.svm.variants import PROGRAMS
 
 
 def convexity_cost(arrays: Arrays, delta: float) -> pd.DataFrame:

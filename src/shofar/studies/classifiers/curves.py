@@ -7,8 +7,9 @@ from shofar.kernels.noise import CIRCUIT_FACTORS, NoiseModel
 from shofar.reliability.flips import flip_tails
 from shofar.reliability.simulation import Trials, relative_accuracy, simulate
 from shofar.streams import stream
-from shofar.studies.fits import NOMINAL, PROGRAMS, nominal_model, robust_models
+from shofar.studies.fits import nominal_model, robust_models
 from shofar.studies.store import Arrays
+from shofar.svm.variants import NOMINAL, PROGRAMS
 
 
 def scores(

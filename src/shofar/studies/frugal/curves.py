@@ -10,10 +10,11 @@ from shofar.frugal.sequential import GUARANTEES
 from shofar.kernels.noise import NoiseModel
 from shofar.reliability.flips import flip_probability
 from shofar.streams import stream
-from shofar.studies.fits import PROGRAMS, nominal_model, robust_models
+from shofar.studies.fits import nominal_model, robust_models
 from shofar.studies.frugal.savings import frugal_fit
 from shofar.studies.store import Arrays
 from shofar.svm.model import KernelModel
+from shofar.svm.variants import PROGRAMS
 
 _CAPS = [4**power for power in range(1, 10)]
 

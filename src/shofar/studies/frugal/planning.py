@@ -9,8 +9,8 @@ from shofar.frugal.holdout import cross_validations
 from shofar.kernels.noise import NoiseModel
 from shofar.reliability.flips import flip_probability
 from shofar.streams import stream
-from shofar.studies.fits import NOMINAL
 from shofar.studies.store import Arrays
+from shofar.svm.variants import NOMINAL
 
 
 def planning(
