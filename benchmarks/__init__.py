@@ -1,0 +1,1 @@
+"""The benchmark suite. Start it with benchmarks/run."""
