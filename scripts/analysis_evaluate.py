@@ -3,7 +3,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from shofar.analysis.devices import WatchedBackend
-from shofar.analysis.evaluation import build_model, evaluate
+from shofar.analysis.evaluation import build_model, evaluate, notes_from
 from shofar.analysis.events import job
 from shofar.analysis.model import save_model
 from shofar.analysis.problem import Problem
@@ -19,6 +19,5 @@ with job(snakemake.log[0]) as progress, warnings.catch_warnings(record=True) as 
     # The counts are held until the results that they paid for are on disk.
     with backend.transaction() if backend else nullcontext():
         classifiers, results = evaluate(problem, tuning, backend, progress)
-        notes = [str(item.message) for item in caught if issubclass(item.category, UserWarning)]
         save_model(build_model(problem, tuning, classifiers, device), snakemake.output.model)
-        save_json(results | {"notes": list(dict.fromkeys(notes))}, snakemake.output.results)
+        save_json(results | {"notes": notes_from(caught)}, snakemake.output.results)

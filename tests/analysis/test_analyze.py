@@ -105,7 +105,16 @@ def test_a_changed_cell_or_option_is_never_served_old_results(table, monkeypatch
 
 def test_a_device_is_planned_budgeted_and_resumed(table, tmp_path, capsys):
     (tmp_path / "flaky_device.py").write_text(DEVICE)
-    options = "--device flaky_device:make --budget 1e5 --train-shots 200 --qubits 2".split()
+    options = [
+        "--device",
+        "flaky_device:make",
+        "--budget",
+        "1e5",
+        "--train-shots",
+        "200",
+        "--qubits",
+        "2",
+    ]
     assert analyze(*options, "--dry-run") == 0
     printed = capsys.readouterr()
     assert "25 rows, on flaky_device:make: 65,000 shots, 325 circuits, 2 sub" in printed.out

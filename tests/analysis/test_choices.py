@@ -12,7 +12,7 @@ from shofar.analysis.evaluation import calibrate, evaluate
 from shofar.analysis.problem import Problem
 from shofar.analysis.rows import classified_rows, features_and_labels
 from shofar.analysis.settings import Settings
-from shofar.analysis.tuning import make_folds, recommend, tune
+from shofar.analysis.tuning import best_value, make_folds, tune
 from shofar.commands.staging import split
 from shofar.kernels.bias import check_bias
 from shofar.kernels.fidelity import FidelityKernel
@@ -115,7 +115,7 @@ def test_levels_are_ordered_by_their_classes_and_unseen_ones_are_average():
     [([0.96, 0.95], [1e5, 1e3], 1), ([0.96, 0.93], [1e5, 1e3], 0), ([0.96, 0.95], [1e5, 0], 0)],
 )
 def test_the_recommendation_weighs_accuracy_and_shots(accuracy, shots, winner):
-    assert recommend(pd.DataFrame({"accuracy": accuracy, "shots": shots}), "accuracy") == winner
+    assert best_value(pd.DataFrame({"accuracy": accuracy, "shots": shots}), "accuracy") == winner
 
 
 def test_a_biased_training_matrix_is_calibrated():

@@ -14,6 +14,7 @@ from shofar.analysis.model import MatrixColumns, Model
 from shofar.analysis.problem import Problem
 from shofar.analysis.settings import CLASSIFIERS
 from shofar.analysis.tuning import Progress
+from shofar.estimators.robust import TooFewShotsWarning
 from shofar.estimators.saving import export
 from shofar.kernels.backend import Backend
 from shofar.kernels.bias import BiasReport, check_bias
@@ -60,6 +61,18 @@ def evaluate(
     elif backend is not None:
         warnings.warn("the budget left after training covers no test row", stacklevel=2)
     return saved, results | _description(problem)
+
+
+def notes_from(caught: list[warnings.WarningMessage]) -> list[str]:
+    """Warnings for the report. Advice on an estimator's own parameters is of no use there."""
+    notes = [
+        f"robust classifier: {str(item.message).rpartition(';')[0]}"
+        if item.category is TooFewShotsWarning
+        else str(item.message)
+        for item in caught
+        if issubclass(item.category, UserWarning)
+    ]
+    return list(dict.fromkeys(notes))
 
 
 def build_model(

@@ -21,6 +21,9 @@ def explain(error: BaseException) -> str:
         cause = str(error)
     else:
         cause = f"{type(error).__name__}: {error}"
+    # A backend adds a note to any error after which it holds counts.
+    if any("paid-for" in note for note in getattr(error, "__notes__", ())):
+        cause += ". Paid-for counts are kept: repeat the command to resume"
     return " ".join(cause.split())
 
 

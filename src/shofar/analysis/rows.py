@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from shofar.tables.names import listing
+from shofar.tables.names import fold, listing
 
 MOST_CLASSES = 20
 LEAST_PER_CLASS = 4
@@ -68,7 +68,8 @@ def features_and_labels(table: pd.DataFrame, label: str) -> tuple[pd.DataFrame, 
     features = table[~unlabelled].drop(columns=label)
     if dates := [name for name, column in features.items() if _holds_dates(column)]:
         warnings.warn(f"left out dates, which are not features: {listing(dates)}", stacklevel=2)
-    return features.drop(columns=dates), table.loc[~unlabelled, label]
+    # In order of name, so that the order in the file breaks no tie between features.
+    return features[sorted(features.columns.drop(dates), key=fold)], table.loc[~unlabelled, label]
 
 
 def is_continuous(labels: pd.Series) -> bool:

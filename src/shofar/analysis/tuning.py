@@ -24,7 +24,6 @@ from shofar.kernels.cost import BudgetError, Cost, matrix_cost
 from shofar.streams import stream
 
 FOLDS = 5
-_SETTING_TOLERANCE = 0.005
 _PRICE_OF_TENFOLD = 0.01
 # Distances grow with the root of the number of features, so each scale is divided by it.
 _SCALES = 2.0 ** np.arange(-2, 3, 0.5)
@@ -43,7 +42,7 @@ def tune(
     whole = replace(folds[0], known=rows)
     score = criterion(rows.imbalanced)
     grid = _search(folds, whole, progress)
-    best = grid.loc[grid[score] >= grid[score].max() - _SETTING_TOLERANCE, "shots"].idxmin()
+    best = best_value(grid, score)
     scale, C = float(grid.at[best, "scale"]), float(grid.at[best, "C"])
     scores = _compare(folds, scale, C, progress)
 
@@ -51,7 +50,7 @@ def tune(
     if settings.train_shots is not None and gram is None:
         training = matrix_cost(len(whole.train), shots=settings.train_shots)
     left = None if settings.budget is None else settings.budget - training.shots
-    recommended = recommend(_affordable(scores, left, test_rows), score)
+    recommended = best_value(_affordable(scores, left, test_rows), score)
     rehearsal = _simulated_models(whole, scale, C, [recommended])[recommended]
     plan = plan_prediction(rehearsal, test_rows, left, scores.at[recommended, "shots"])
     if not plan["rows"]:
@@ -80,8 +79,8 @@ def make_folds(rows: Rows, settings: Settings, gram: np.ndarray | None = None) -
     return folds
 
 
-def recommend(scores: pd.DataFrame, score: str) -> str:
-    """The classifier with the best score, once ten times the shots cost it one point."""
+def best_value(scores: pd.DataFrame, score: str) -> Any:
+    """The row with the best score, once ten times the shots cost it one point."""
     # A constant classifier takes no shots, and would otherwise be worth any loss of accuracy.
     shots = scores["shots"].where(scores["shots"] > 0)
     shots = shots.fillna(shots.min()).fillna(1)

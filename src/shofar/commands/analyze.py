@@ -104,9 +104,7 @@ def _make(target: Path, workspace: Path, bars: Bars) -> None:
     log = workspace / "logs" / "snakemake.log"
     write_text("\n".join(lines) + "\n", log)
     if status:
-        paid = (workspace / "counts" / target.parent.relative_to(workspace / "work")).exists()
-        resume = ". Paid-for counts are kept: repeat the command to resume" if paid else ""
-        raise RunError((errors[0] if errors else f"the workflow failed; see {log}") + resume)
+        raise RunError(errors[0] if errors else f"the workflow failed; see {log}")
 
 
 def _print_summary(

@@ -10,10 +10,12 @@ from shofar.selection.selector import IsingSelector
 
 def run(options: Namespace) -> None:
     with warnings_as_notes():
-        features, labels = features_and_labels(*labelled_table(options))
+        table, label = labelled_table(options)
+        features, labels = features_and_labels(table, label)
         if is_continuous(labels):
             labels = labels.str.replace(",", ".").astype(float)
         selector = IsingSelector(
             options.k, random_state=options.seed, include=list(forced_features(options, features))
         )
-        print(*selector.fit(features, labels).get_feature_names_out(), sep="\n")
+        chosen = set(selector.fit(features, labels).get_feature_names_out())
+        print(*(name for name in table.columns if name in chosen), sep="\n")

@@ -1,5 +1,6 @@
 """From a column's text to numbers or categories, with no silent guess."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ _SHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#nul
 # Only among numbers: as a category, "NA" may be North America and "None" an answer.
 MISSING = ["", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "nil", "missing", "\\n"]
 MISSING += ["?", ".", "-", "--", "–", "—", *_SHEET_ERRORS]
-_SYMBOLS = "$€£¥%"
+_UNIT = re.compile(r"[$€£¥%]|(?<=\d )[^\d\s]+$")
 _GAPS = " \u00a0\u202f\u2009'’"
 _THOUSANDS = {".": "," + _GAPS, ",": "." + _GAPS}
 _PLAIN = r"-?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
@@ -39,13 +40,13 @@ class Numerals:
         plain = column.str.fullmatch(_PLAIN)
         rest = column[~plain]
         cells = digits = column.drop(rest.index[rest.str.lower().isin(MISSING)])
-        symbols = [sign for sign in _SYMBOLS if rest.str.contains(sign, regex=False).any()]
-        # Between "5%" and "5" the unit is unclear, so a symbol has to be on every cell.
-        shared = len(symbols) == 1 and cells.str.contains(symbols[0], regex=False).all()
-        if shared:
-            digits = cells.str.replace(symbols[0], "", regex=False).str.strip()
+        found = _UNIT.search(cells.iloc[0]) if len(cells) else None
+        # Between "5%" and "5" the unit is unclear, so it has to be on every cell.
+        unit = found[0] if found and cells.str.contains(found[0], regex=False).all() else None
+        if unit:
+            digits = cells.str.replace(unit, "", regex=False).str.strip()
         fits = {mark: digits.str.fullmatch(_number_pattern(mark)) for mark in ".,"}
-        return cls(cells, digits, fits, percent=shared and symbols == ["%"])
+        return cls(cells, digits, fits, percent=unit == "%")
 
     @property
     def marks(self) -> set[str]:
@@ -64,7 +65,8 @@ class Numerals:
             return not self.codes
         words = self.cells[~(self.fits["."] | self.fits[","])]
         if 2 * len(words) > len(self.cells):
-            return False
+            # A word or two such as "unknown" may fill most of a column of measurements.
+            return words.nunique() <= 2 and self.cells.nunique() > _FEW_LEVELS
         # Levels such as 0, 1, 2 and "3+" are few and recur. A typing error does neither.
         recurring = len(words) > 0 and words.value_counts().min() >= _REPEATS
         return not (recurring and self.cells.nunique() <= _FEW_LEVELS)
@@ -76,8 +78,8 @@ class Numerals:
             fits = max(self.fits.values(), key=lambda fits: fits.sum())
             raise self.fault(
                 ~fits,
-                "is not a number like the rest; correct or empty that cell, "
-                "or pass the column to --text or --ignore",
+                "is not a number like the rest; correct or empty that cell "
+                "(analyze and select also take --text or --ignore for the column)",
             )
         if len(marks) == 2 and (unclear := self.digits.str.contains("[.,]")).any():
             pointed = writes_points and self.digits.str.contains(".", regex=False).any()
