@@ -31,7 +31,7 @@ def train_frugal(
     """Minimise ‖β‖₁ + cost·Σξ, choosing the cost if none is given, and refine a hard margin."""
     weights = np.ones(len(labels)) if weights is None else weights
     if cost is None:
-        cost, model = choose_cost(kernel, labels, weights, solver)
+        model = _search_costs(kernel, labels, weights, solver)
     else:
         model = solve_sparse(kernel, labels, cost, weights, solver).model
     if (labels * model.decision(kernel)).min() < _HARD_MARGIN:
@@ -41,10 +41,10 @@ def train_frugal(
     return refiner.soften(model) if guarantee == "any" else model
 
 
-def choose_cost(
+def _search_costs(
     kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray, solver: str = "auto"
-) -> tuple[float, KernelModel]:
-    """The cost whose model best trades training loss against shots, and that model.
+) -> KernelModel:
+    """The model, over a sweep of costs, that best trades training loss against shots.
 
     Fitting the last few rows of overlapping classes takes a far longer β, so the price of shots
     also guards against overfitting. Classes that are cheaply separated get the hard margin.
@@ -55,16 +55,15 @@ def choose_cost(
     lowest = 1 / max(np.abs(kernel @ (labels * weights * minority / class_weight)).max(), 1e-6)
     unit = max(minority, _NEGLIGIBLE_CLASS * weights.sum())
     price = _PRICE_OF_DOUBLING * math.sqrt(min(1, _FEW_ROWS / len(labels)))
-    trials: list[tuple[float, float, KernelModel]] = []
+    trials: list[tuple[float, KernelModel]] = []
     for stage in _STAGES:
         costs = [lowest * 2.0**power for power in stage]
-        solutions = solve_sparse_sweep(kernel, labels, costs, weights, solver)
-        for cost, solution in zip(costs, solutions, strict=True):
+        for solution in solve_sparse_sweep(kernel, labels, costs, weights, solver):
             margins = labels * solution.model.decision(kernel)
             loss = weights @ np.clip(1 - margins, 0, 2) / 2 / unit
             span = np.abs(solution.model.beta).sum() / training_margin(margins, weights)
-            trials.append((loss + price * math.log2(1 + span**2), cost, solution.model))
-        scores = [score for score, _, model in trials if model.support.size] or [math.inf]
+            trials.append((loss + price * math.log2(1 + span**2), solution.model))
+        scores = [score for score, model in trials if model.support.size] or [math.inf]
         if margins.min() >= _HARD_MARGIN or min(scores[-2:]) > min(scores) + 2 * price:
             break
-    return min(trials, key=lambda trial: trial[0])[1:]
+    return min(trials, key=lambda trial: trial[0])[1]
