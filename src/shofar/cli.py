@@ -84,19 +84,18 @@ def _parser() -> argparse.ArgumentParser:
 
 def _analyze(parser: argparse.ArgumentParser) -> None:
     _labelled_table(parser)
-    add = parser.add_argument
-    add("--out", required=True, type=Path, metavar="DIR", help="folder for the report and model")
-    add = parser.add_argument_group("classifiers").add_argument
-    for flag, kind, metavar, purpose in [
-        ("--qubits", _whole(1), "K", "most features to keep, one a qubit"),
-        ("--embedding", str, "NAME", "angle, iqp, iqp+angle, angle+iqp or module:function"),
-        ("--delta", _chance, "P", "chance allowed for shot noise to change a certified label"),
-        ("--max-rows", _whole(1), "N", "most rows to train on"),
-    ]:
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="folder for results")
+    group = parser.add_argument_group("classifiers")
+
+    def setting(flag: str, kind: Callable[[str], object], metavar: str, purpose: str) -> None:
         default = getattr(Settings, flag[2:].replace("-", "_"))
-        add(
-            flag, type=kind, default=default, metavar=metavar, help=f"{purpose} (default {default})"
-        )
+        purpose += f" (default {default})"
+        group.add_argument(flag, type=kind, default=default, metavar=metavar, help=purpose)
+
+    setting("--qubits", _whole(1), "K", "most features to keep, one a qubit")
+    setting("--embedding", str, "NAME", "angle, iqp, iqp+angle, angle+iqp or module:function")
+    setting("--delta", _chance, "P", "chance allowed for shot noise to change a certified label")
+    setting("--max-rows", _whole(1), "N", "most rows to train on")
     add = _shots(parser)
     add("--circuit", choices=["gates", "swap"], help="the overlap circuit (default gates)")
     add(

@@ -86,7 +86,9 @@ def checksum(contents: Any) -> str:
 def _validated(contents: dict[str, Any]) -> Model:
     features = [restore_feature(item) for item in contents["features"]]
     matrix = MatrixColumns(**contents["matrix"]) if contents["matrix"] else None
-    model = Model(**contents | {"features": features, "matrix": matrix})
+    model = Model(
+        features, matrix, contents["classifiers"], contents["recommended"], contents["device"]
+    )
     if model.recommended not in model.classifiers:
         raise ValueError("the recommended classifier is missing")
     if matrix and not all(0 <= column < matrix.width for column in matrix.training):

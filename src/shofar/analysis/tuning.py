@@ -23,7 +23,7 @@ from shofar.analysis.settings import CLASSIFIERS, Settings
 from shofar.kernels.cost import BudgetError, Cost, matrix_cost
 from shofar.streams import stream
 
-FOLDS = 5
+_FOLDS = 5
 _PRICE_OF_TENFOLD = 0.01
 # Distances grow with the root of the number of features, so each scale is divided by it.
 _SCALES = 2.0 ** np.arange(-2, 3, 0.5)
@@ -71,7 +71,7 @@ def tune(
 def make_folds(rows: Rows, settings: Settings, gram: np.ndarray | None = None) -> list[Problem]:
     """Folds that each select, impute, encode and scale for themselves."""
     rng = stream(settings.seed, "folds")
-    fold = rows.deal(FOLDS, rng)
+    fold = rows.deal(_FOLDS, rng)
     folds = []
     for index in np.unique(fold):
         held = rows[fold == index].sample(_VALIDATION_ROWS, rng, level=rows.imbalanced)
