@@ -55,7 +55,7 @@ selection:
     mixtures_500: [20]
     copies_500: [10, 50]
   anneal_steps: 100000
-  repeats: 5
+  repeats: 1
   neal_reads: 50
   accuracy:
     datasets: [breast_cancer, wine, digits, diabetes, independent_40, mixtures_50, copies_50]

@@ -24,7 +24,6 @@ adiabatic:
 selection:
   enumerated_k: [2, 3]
   problems: {copies_200: null, mixtures_500: null, copies_500: null}
-  repeats: 1
   accuracy: {datasets: [wine]}
   shots: {datasets: [wine], k: [2, 3]}
 

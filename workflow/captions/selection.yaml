@@ -9,7 +9,7 @@ selection_solvers:
     Shares of runs, on tables of 30 to 500 features. The best energy comes from branch and bound
     or, where that stops, from long simulated annealing over sets of k; neither starts from the
     default solver's answer. "greedy's excess" is how far adding one feature at a time falls short.
-    neal gets few reads here, about as much time as the default solver.
+    neal gets far fewer reads here than by default, so that its time is nearer the default solver's.
 selection_accuracy:
   title: Accuracy on the selected features
   caption: >-
