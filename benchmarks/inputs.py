@@ -15,7 +15,7 @@ def points(rows: int, features: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def training_set(matrix: str, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """One of `MATRICES`, and its labels."""
+    """One of `MATRICES` or "near identity", and its labels."""
     from sklearn.datasets import make_moons
 
     from shofar.datasets.synthetic import circles
@@ -25,6 +25,9 @@ def training_set(matrix: str, rows: int) -> tuple[np.ndarray, np.ndarray]:
     if matrix == "full rank":
         X, labels = points(rows, 8)
         return fidelities("iqp", 0.4 * X), labels
+    if matrix == "near identity":
+        X, labels = points(rows, 10)
+        return fidelities("iqp", X), labels
     if matrix == "rank 13":
         X, classes = make_moons(rows, noise=0.2, random_state=0)
         return fidelities("iqp", X), 2 * classes - 1

@@ -83,6 +83,18 @@ def test_rounds_reach_the_whole_programs_optimum(make_data, monkeypatch, kind, s
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_a_kernel_near_the_identity(make_data, kind):
+    kernel, labels = make_data(rounds.SMALL + 10, 30)
+    assert_agrees_with_cvxpy(make_program(kind, len(labels), 1000, 2**18), kernel, labels)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("C", [1e-8, 1e-3, 1e6, 1e9])
+def test_extreme_costs_are_certified(make_data, kind, C):
+    assert solve(make_program(kind, 40, C, 2**14), *make_data(40, 4)).gap <= 1e-6
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_both_solvers_keep_the_same_support(make_data, kind):
     kernel, labels = make_data(50, 3)
     fast, reference = assert_agrees_with_cvxpy(make_program(kind, 50, 1000, 2**15), kernel, labels)

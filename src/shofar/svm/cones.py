@@ -31,12 +31,19 @@ class Term:
         state = self.state + length * self.step if length else self.state
         return np.vdot(state[0], state[1])
 
+    def is_interior(self) -> bool:
+        return bool(self.state.min() > 0)
+
     def advance(self, length: float) -> None:
         self.state += length * self.step
 
 
 class Kinks(Term):
-    """Σ costᵢ max(0, -vᵢ). The point's two rows are the positive and negative parts of v."""
+    """Σ costᵢ max(0, -vᵢ). The point's two rows are the positive and negative parts of v.
+
+    Their multipliers sum to the cost. A part moves by its `wish`, less `give` times the change
+    in its multiplier, and `strain` is the move of v that would grant both wishes.
+    """
 
     def __init__(self, values: np.ndarray, costs: np.ndarray, clearance: float) -> None:
         parts = np.maximum(_SIDES * values, 0) + clearance
@@ -64,7 +71,10 @@ class Kinks(Term):
 
 
 class L1Cone(Term):
-    """‖β‖₁ ≤ t for v = (t, β): a kink at each βⱼ = 0, all at the price of t."""
+    """‖β‖₁ ≤ t for v = (t, β): a kink at each βⱼ = 0, all at the price of t.
+
+    When that price rises, each kink's two multipliers take their `shares` of the rise.
+    """
 
     def __init__(self, size: int, bound: float, price: float) -> None:
         self.kinks = Kinks(np.zeros(size), np.full(size, 2 * price), bound / size / 2)
@@ -101,6 +111,10 @@ class L2Cone(Term):
         super().__init__(np.zeros((2, size + 1)), degree=1)
         self.state[:, 0] = bound, price
         self.mirror = _join(1, -np.ones(size))
+
+    def is_interior(self) -> bool:
+        """Whether both points are still inside the cone, as far as round-off can tell."""
+        return bool((np.vecdot(self.state, self.state * self.mirror) > 0).all())
 
     def linearize(self) -> tuple[np.ndarray, np.ndarray]:
         """(d, h) such that H = W⁻² = diag(d) + hhᵀ."""

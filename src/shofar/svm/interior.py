@@ -86,7 +86,7 @@ class _Iterate:
         self.cone = None
         if not program.nominal:
             self.unknowns[1] = size if program.linear else 1 / program.radius
-            price = costs.mean() if program.linear else program.radius * costs.sum() / 2
+            price = max(1, costs.mean()) if program.linear else program.radius * costs.sum() / 2
             self.cone = (L1Cone if program.norm == "l1" else L2Cone)(size, self.unknowns[1], price)
         self.hinge = Kinks(self.margins @ self.unknowns - 1, costs, clearance=1.0)
         self.terms: list[Term] = [self.hinge, self.cone] if self.cone else [self.hinge]
@@ -109,6 +109,8 @@ class _Iterate:
 
     def factorize(self, least_give: float = 0.0) -> bool:
         """Form and factor Newton's matrix, and say whether round-off allowed it."""
+        if not all(term.is_interior() for term in self.terms):
+            return False
         stiffness = self.hinge.linearize(least_give / self.hinge.multiplier[0].max())
         np.multiply(self.margins, np.sqrt(stiffness)[:, None], out=self.root[:-1])
         extra = np.zeros_like(self.unknowns)

@@ -24,6 +24,8 @@ FEW_CHANGES = 16
 LAST_ROW_DROP = 4
 LAST_COLUMN_DROP = 10
 MAX_ROUNDS = 60
+# Once a robust L2 program keeps this share of its rows apart, more rounds cost more than the whole.
+CROWDED_SHARE = 0.5
 
 
 def answers(problem: Problem, start: np.ndarray) -> Iterator[Answer]:
@@ -40,16 +42,18 @@ class _Search:
     def __init__(self, problem: Problem, start: np.ndarray) -> None:
         self.problem, self.program = problem, problem.program
         self.indices = np.arange(len(problem.labels))
-        self.whole = len(self.indices) <= SMALL
-        self.apart = np.ones(len(self.indices), dtype=bool)
+        self._take_whole()
         self.inside = np.zeros_like(self.apart)
         self.rounds, self.best, self.ridge = 0, np.inf, 0.0
-        self.tolerance, self.columns = FULL_ACCURACY, self.indices
-        if not self.whole:
+        if len(self.indices) > SMALL:
             spread = np.linspace(0, self.indices[-1], FIRST_DIRECTIONS[self.program.norm])
-            self.tolerance, self.columns = ROUGH_ACCURACY, spread.astype(int)
+            self.whole, self.tolerance, self.columns = False, ROUGH_ACCURACY, spread.astype(int)
             if self.program.norm == "l1":
                 self.columns = np.union1d(self.columns, start)
+
+    def _take_whole(self) -> None:
+        self.whole, self.tolerance, self.columns = True, FULL_ACCURACY, self.indices
+        self.apart = np.ones(len(self.indices), dtype=bool)
 
     def solve(self) -> Iterator[Answer]:
         program, labels = self.program, self.problem.labels
@@ -76,8 +80,6 @@ class _Search:
             return restrictions.on_basis(problem, rows, basis)
         if self.program.nominal:
             return restrictions.on_rows(problem, rows)
-        if len(rows.labels) > 0.7 * len(self.indices):
-            return restrictions.on_columns(problem, rows, self.indices)
         basis = restrictions.stationary_basis(problem, rows, self.ridge)
         return restrictions.on_basis(problem, rows, basis)
 
@@ -88,7 +90,7 @@ class _Search:
         slack = 1 + program.radius * size - self.problem.labels * (scores + self.intercept)
         changes, drifting = self._revise_rows(slack), False
         if program.norm == "l1":
-            changes += self._revise_columns(scores)
+            changes += self._revise_columns(scores, slack)
         elif self.rounds == 1:
             changes = len(slack)
         if program.norm == "l2" and program.radius:
@@ -96,6 +98,8 @@ class _Search:
             drifting, self.ridge = abs(ridge - self.ridge) > 1e-6 * ridge, ridge
         settled = self.tolerance == FULL_ACCURACY and not (changes or drifting)
         self.tolerance = FULL_ACCURACY if changes <= FEW_CHANGES else ROUGH_ACCURACY
+        if self.ridge and self.rounds > 1 and self.apart.mean() > CROWDED_SHARE:
+            self._take_whole()
         return not settled
 
     def _revise_rows(self, slack: np.ndarray) -> int:
@@ -118,7 +122,7 @@ class _Search:
         self.apart[np.abs(slack).argsort()[:nearby]] = True
         return int(misplaced.sum())
 
-    def _revise_columns(self, scores: np.ndarray) -> int:
+    def _revise_columns(self, scores: np.ndarray, slack: np.ndarray) -> int:
         """Bring in some columns that would lower the objective, and count all that would."""
         program, columns, sizes = self.program, self.columns, np.abs(self.beta)
         pull = self.problem.kernel @ (self.problem.labels * self.alpha)
@@ -133,6 +137,10 @@ class _Search:
         if self.rounds <= LAST_COLUMN_DROP:
             worth[wanted] = 0
             columns = np.argsort(-worth)[: int(1.2 * len(support)) + 16]
+        else:
+            # Near the identity, columns can be wanted one at a time, each for its own row.
+            unused = np.setdiff1d(np.abs(slack).argsort(), columns, assume_unique=True)
+            columns = np.concatenate([columns, unused[: len(columns) // 4]])
         self.columns = np.unique(np.concatenate([support, columns, entering]))
         return len(wanted)
 
