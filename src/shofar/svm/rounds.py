@@ -53,7 +53,7 @@ class _Search:
 
     def _take_whole(self) -> None:
         self.whole, self.tolerance, self.columns = True, FULL_ACCURACY, self.indices
-        self.apart = np.ones(len(self.indices), dtype=bool)
+        self.apart: np.ndarray = np.ones(len(self.indices), dtype=bool)
 
     def solve(self) -> Iterator[Answer]:
         program, labels = self.program, self.problem.labels
