@@ -80,7 +80,7 @@ def make_folds(rows: Rows, settings: Settings, gram: np.ndarray | None = None) -
 
 
 def best_value(scores: pd.DataFrame, score: str) -> Any:
-    """The row with the best score, once ten times the shots cost it one point."""
+    """The row with the best score, after a charge of one point for each tenfold in shots."""
     # A constant classifier takes no shots, and would otherwise be worth any loss of accuracy.
     shots = scores["shots"].where(scores["shots"] > 0)
     shots = shots.fillna(shots.min()).fillna(1)

@@ -46,6 +46,8 @@ def draw_search(grid: pd.DataFrame) -> Figure:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    low, high = axes.get_ylim()
+    axes.set_ylim(top=min(high, 1 + (1 - low) / 15))
     figure.legend(loc="outside right center")
     return figure
 
