@@ -1,14 +1,14 @@
-"""Simulates every classifier at each N."""
+"""Finds the N at which each classifier is perfectly reliable."""
 
 from functools import partial
 
 from shofar.files import write_csv
-from shofar.studies.classifiers.curves import reliability_curves
+from shofar.studies.classifiers.perfect_shots import perfect_shots
 from shofar.studies.store import load_seeds, tabulate_seeds
 from shofar.workflow.job import log_to
 
 log_to(snakemake.log[0])
 dataset, params = snakemake.wildcards.dataset, snakemake.params
 arrays = load_seeds(snakemake.input.gram, snakemake.input.nominal, snakemake.input.robust)
-study = partial(reliability_curves, dataset=dataset, **params)
+study = partial(perfect_shots, dataset=dataset, **params)
 write_csv(tabulate_seeds(study, arrays, dataset), snakemake.output.table)

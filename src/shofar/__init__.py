@@ -9,9 +9,18 @@ if TYPE_CHECKING:
     from shofar.estimators.robust import RobustSVC
     from shofar.kernels.backend import Backend
     from shofar.kernels.fidelity import FidelityKernel
+    from shofar.planner import plan_shots
     from shofar.selection.selector import IsingSelector
 
-__all__ = ["Backend", "FidelityKernel", "FrugalSVC", "IsingSelector", "NominalSVC", "RobustSVC"]
+__all__ = [
+    "Backend",
+    "FidelityKernel",
+    "FrugalSVC",
+    "IsingSelector",
+    "NominalSVC",
+    "RobustSVC",
+    "plan_shots",
+]
 
 # Loaded on first use, so that a workflow job depends only on the modules that it names.
 PUBLIC_MODULES = {
@@ -21,6 +30,7 @@ PUBLIC_MODULES = {
     "IsingSelector": "selection.selector",
     "NominalSVC": "estimators.nominal",
     "RobustSVC": "estimators.robust",
+    "plan_shots": "planner",
 }
 
 

@@ -1,37 +1,36 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
+from shofar.kernels.noise import NoiseModel
 from shofar.report.tables import markdown_table
 from shofar.studies.classifiers.identities import identities
-from shofar.studies.classifiers.tables import _reliability_cells, beside_published
+from shofar.studies.classifiers.perfect_shots import first_perfect
+from shofar.studies.classifiers.tables import beside_published
 from shofar.studies.user_table import labelled_points
+from shofar.svm.model import KernelModel
+
+NEGATIVE = KernelModel(np.zeros(1), -1.0)
 
 
-def cells_of(agreements):
-    curves = pd.DataFrame(
-        {"seed": seed, "shots": 2**power, "agreement": agreement, "support_vectors": 10 * power}
-        for seed, curve in enumerate(agreements)
-        for power, agreement in enumerate(curve)
-    ).assign(dataset="toy", points="test", circuit="gates", program=62)
-    return pd.DataFrame(
-        _reliability_cells(curves), columns=["table", "row", "quantity", "seed", "value"]
-    )
-
-
-def test_a_cell_is_the_first_perfect_count_with_its_support_vectors():
-    cells = cells_of([[0.5, 1, 0.99, 1]]).set_index("quantity")["value"]
-    assert cells.to_dict() == {
-        "N, program 62": 2,
-        "support vectors, program 62": 10,
-        "total shots, program 62": 20,
-    }
+def test_the_first_perfect_count_follows_the_closed_form():
+    # One entry of 0.9 and a threshold just over ½: a trial is right if most of its shots succeed.
+    kernel, model, sweep = np.array([[0.9]]), KernelModel(np.ones(1), -0.501), [1, 3, 5]
+    fits = {"right": dict.fromkeys(sweep, model), "wrong": dict.fromkeys(sweep, NEGATIVE)}
+    rng = np.random.default_rng(0)
+    runs = [
+        dict(first_perfect(kernel, np.ones(1), fits, NoiseModel(), 30, rng)) for _ in range(300)
+    ]
+    at_one, at_three = (binom.sf(shots // 2, shots, 0.9) ** 30 for shots in (1, 3))
+    share = np.mean([run.get("right") == 3 for run in runs])
+    assert share == pytest.approx((1 - at_one) * at_three, abs=0.08)
+    assert not any("wrong" in run for run in runs)
 
 
 def test_seeds_that_never_agree_are_shown_as_not_reached():
-    published = {"quantities": ["N, program 62"], "rows": {"toy": [4096]}}
-    table = beside_published(cells_of([[0, 1], [0, 0.9], [0, 0.9]]), published)
-    assert table.loc[0, ["published", "median", "min"]].tolist() == [4096, np.inf, 2]
+    cells = pd.DataFrame({"row": "toy", "quantity": "N", "value": [2, np.inf, np.inf]})
+    table = beside_published(cells, {"quantities": ["N"], "rows": {"toy": [4096]}})
     page = markdown_table(table, most_shots=2)
     assert "**not reached** by N = 2<br>2 to not reached<br>paper: 4,096" in page
 

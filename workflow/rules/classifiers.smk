@@ -20,8 +20,8 @@ rule shot_bounds:
         mem_mb=1000,
         runtime=10,
     params:
-        C=dataset_cost,
         **settings("classifiers", "delta", "trials"),
+        C=dataset_cost,
     script:
         "../../scripts/shot_bounds.py"
 
@@ -55,7 +55,7 @@ rule reliability:
         nominal=rules.train_nominal.output.fits,
         robust=rules.train_robust.output.fits,
     output:
-        table="work/curves/{dataset}/{block}.csv",
+        table="work/perfect/{dataset}/{block}.csv",
     log:
         "logs/reliability/{dataset}/{block}.log",
     benchmark:
@@ -69,6 +69,29 @@ rule reliability:
         **settings("classifiers", "trials"),
     script:
         "../../scripts/reliability.py"
+
+
+rule reliability_curves:
+    input:
+        code=code("reliability_curves.py"),
+        gram=rules.exact_gram.output.gram,
+        nominal=rules.train_nominal.output.fits,
+        robust=rules.train_robust.output.fits,
+    output:
+        table="work/curves/{dataset}/{block}.csv",
+    log:
+        "logs/reliability_curves/{dataset}/{block}.log",
+    benchmark:
+        "benchmarks/reliability_curves/{dataset}/{block}.tsv"
+    conda:
+        COMPUTE
+    resources:
+        mem_mb=1000,
+        runtime=20,
+    params:
+        **settings("classifiers", "trials"),
+    script:
+        "../../scripts/reliability_curves.py"
 
 
 rule device_noise:
@@ -88,8 +111,8 @@ rule device_noise:
         mem_mb=1000,
         runtime=10,
     params:
-        C=dataset_cost,
         **settings("classifiers", "delta", "max_log2_shots", "device_noise"),
+        C=dataset_cost,
     script:
         "../../scripts/device_noise.py"
 
@@ -111,8 +134,8 @@ rule training_noise:
         mem_mb=1000,
         runtime=10,
     params:
-        C=dataset_cost,
         **settings("classifiers", "trials", "max_log2_shots", "training_noise"),
+        C=dataset_cost,
     script:
         "../../scripts/training_noise.py"
 
@@ -137,8 +160,8 @@ rule theorem_coverage:
         mem_mb=1000,
         runtime=10,
     params:
-        C=dataset_cost,
         **settings("classifiers", "delta", "coverage"),
+        C=dataset_cost,
     script:
         "../../scripts/theorem_coverage.py"
 
@@ -148,11 +171,11 @@ rule classifier_tables:
         code=code("classifier_tables.py"),
         published=ROOT / "config/published/classifiers.yaml",
         bounds=per_block(rules.shot_bounds.output.table, datasets_of("paper")),
-        curves=per_block(rules.reliability.output.table, datasets_of("paper")),
+        perfect=per_block(rules.reliability.output.table, datasets_of("paper")),
         device=per_block(rules.device_noise.output.table, FIGURE_DATASET),
     output:
-        cells="outputs/seeds/cells.csv",
         **tables(*PAPER_TABLES),
+        cells="outputs/seeds/cells.csv",
     log:
         "logs/classifier_tables.log",
     benchmark:
@@ -169,15 +192,15 @@ rule classifier_tables:
 rule classifier_curves:
     input:
         code=code("classifier_curves.py"),
-        curves=per_block(rules.reliability.output.table, FIGURE_DATASET),
+        curves=per_block(rules.reliability_curves.output.table, FIGURE_DATASET),
         margins=per_block(rules.margin_sweep.output.table, FIGURE_DATASET),
         device=per_block(rules.device_noise.output.table, FIGURE_DATASET),
         training=per_block(rules.training_noise.output.table, FIGURE_DATASET),
     output:
+        **figure_data(*PAPER_PLOTS),
         curves="outputs/seeds/curves.csv",
         device="outputs/seeds/device.csv",
         training="outputs/seeds/training.csv",
-        **figure_data(*PAPER_PLOTS),
     log:
         "logs/classifier_curves.log",
     benchmark:
@@ -197,8 +220,8 @@ rule theorem_tables:
         coverage=per_block(rules.theorem_coverage.output.table, FIGURE_DATASET),
         convexity=per_block(rules.theorem_coverage.output.convexity, FIGURE_DATASET),
     output:
-        by_seed="outputs/seeds/convexity.csv",
         **tables("theorem_coverage", "identities", "convexity"),
+        by_seed="outputs/seeds/convexity.csv",
     log:
         "logs/theorem_tables.log",
     benchmark:

@@ -32,4 +32,6 @@ def literal(text):
 
 
 # Snakemake strips PYTHONPATH from conda jobs.
-shell.prefix(literal(f"set -euo pipefail; export PYTHONPATH={shlex.quote(str(library_folder()))}; "))
+shell.prefix(
+    literal(f"set -euo pipefail; export PYTHONPATH={shlex.quote(str(library_folder()))}; ")
+)

@@ -36,7 +36,7 @@ rule train_robust:
         mem_mb=1000,
         runtime=20,
     params:
-        C=dataset_cost,
         **settings("classifiers", "delta", "max_log2_shots"),
+        C=dataset_cost,
     script:
         "../../scripts/train_robust.py"

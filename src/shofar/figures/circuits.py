@@ -50,7 +50,7 @@ def _draw_gate(axes: Axes, gate: str, wires: list[int], x: float) -> None:
     elif gate == "measure":
         for wire in wires:
             _box(axes, x, [wire], "white", _HALF_BOX)
-            axes.add_patch(Arc((x, wire + 0.15), 0.5, 0.5, theta2=180, linewidth=0.8, zorder=3))
+            axes.add_patch(Arc((x, wire + 0.15), 0.5, 0.5, theta1=180, linewidth=0.8, zorder=3))
             axes.plot([x, x + 0.2], [wire + 0.15, wire - 0.2], color="black", linewidth=0.8)
     else:
         _box(axes, x, wires, "#DCEEF8", _HALF_BOX if len(gate) == 1 else 0.62)

@@ -38,9 +38,9 @@ def figure_3(data: pd.DataFrame) -> Figure:
             axes.axvspan(span.min(), span.max(), color=colour, alpha=0.1, linewidth=0, label=name)
     left.set(title="(a) Bounds on $N$", ylabel=SHOTS, yscale="log")
     right.set(title="(b) Margin error", ylabel=r"Margin error, $\epsilon_\gamma$")
-    for axes in (left, right):
+    for axes, corner in ((left, "lower left"), (right, "upper left")):
         axes.set_xlabel(r"Margin, $\gamma$")
-        axes.legend()
+        axes.legend(loc=corner)
     return figure
 
 
@@ -75,6 +75,7 @@ def _reliability_and_accuracy(data: pd.DataFrame, titles: list[str]) -> Figure:
         _lines(axes, data[data["panel"] == letter], names=names)
         measure = RELATIVE_ACCURACY if index % 2 else RELIABILITY
         _shot_axes(axes, measure, f"({letter}) {titles[index // 2]}")
+        axes.legend(loc="lower right" if index % 2 else "center left", handlelength=1.2)
     return figure
 
 
@@ -88,7 +89,11 @@ def _lines(
     """A series keeps its style across panels that share `names`."""
     names = names or list(data["series"].unique())
     for name, line in data.groupby("series", sort=False):
-        median_line(axes, line, x, label=name, markevery=markevery, **series(names.index(name)))
+        style = series(names.index(name))
+        if name.startswith("unmitigated"):
+            # Its mitigated twin often lies exactly on top of it.
+            style |= {"markersize": 6.5, "markerfacecolor": "none", "markeredgewidth": 0.7}
+        median_line(axes, line, x, label=name, markevery=markevery, **style)
 
 
 def _shot_axes(axes: Axes, measure: str, title: str = "") -> None:

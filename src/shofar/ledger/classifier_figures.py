@@ -18,7 +18,6 @@ def claims(outputs: Path, published: dict[str, Any]) -> list[Claim]:
     )
     if set(curves["dataset"]) != {"circles"}:
         return []
-    curves = curves[curves["circuit"] == "gates"]
     return [
         *_unreliable(curves[(curves["points"] == "train") & (curves["program"] == 8)]),
         *_robust(curves),
@@ -27,9 +26,9 @@ def claims(outputs: Path, published: dict[str, Any]) -> list[Claim]:
     ]
 
 
-def _first_perfect(curves: pd.DataFrame, measure: str) -> pd.Series:
-    """Each seed's least N at which `measure` reaches 1."""
-    return curves["shots"].where(curves[measure] >= 1, np.inf).groupby(curves["seed"]).min()
+def _shots_to_reach(curves: pd.DataFrame, measure: str, level: float = 1) -> pd.Series:
+    """Each seed's least N at which `measure` reaches `level`."""
+    return curves["shots"].where(curves[measure] >= level, np.inf).groupby(curves["seed"]).min()
 
 
 def _same_within_a_step(first: pd.Series, second: pd.Series) -> pd.Series:
@@ -54,7 +53,7 @@ def _robust(curves: pd.DataFrame) -> Iterator[Claim]:
             curves[(curves["points"] == points) & (curves["program"] == number)]
             for number in (8, program)
         )
-        sooner = _first_perfect(nominal, "reliability") / _first_perfect(robust, "agreement")
+        sooner = _shots_to_reach(nominal, "reliability") / _shots_to_reach(robust, "agreement")
         statement = (
             f"Program {program} is accurate and reliable much sooner than the nominal SVM "
             "(read as a quarter of its N)"
@@ -82,13 +81,13 @@ def _device_noise(rows: pd.DataFrame) -> Iterator[Claim]:
     holds = robust.groupby(["classifier", "seed"])["reliability"].min() == 1
     yield finding(source, "The robust classifiers are fully reliable at every N", holds, *evidence)
     holds = _same_within_a_step(
-        *(_first_perfect(curve[f"{kind}mitigated nominal"], "reliability") for kind in ("", "un"))
+        *(_shots_to_reach(curve[f"{kind}mitigated nominal"], "reliability") for kind in ("", "un"))
     )
     statement = "Mitigation leaves the nominal classifier's reliability alone (N within 2 times)"
     yield finding(source, statement, holds, *evidence)
     needed = {}
     for name, published in (("mitigated", 2**8), ("unmitigated", 2**10)):
-        needed[name] = _first_perfect(curve[f"{name} robust"], "agreement")
+        needed[name] = _shots_to_reach(curve[f"{name} robust"], "agreement")
         statement = f"N at which the {name} robust classifier reproduces the exact one"
         yield count(source, statement, published, needed[name], *evidence)
     holds = needed["mitigated"] < needed["unmitigated"]
@@ -96,16 +95,22 @@ def _device_noise(rows: pd.DataFrame) -> Iterator[Claim]:
 
 
 def _training_noise(rows: pd.DataFrame, published: dict[int, float]) -> Iterator[Claim]:
-    evidence, needed = "figures/figure_8.svg", {}
-    for train_shots, curve in rows.groupby("train_shots"):
-        needed[train_shots] = _first_perfect(curve, "reliability")
-        if accuracy := published.get(train_shots):
-            statement = f"Exact test accuracy after training on T = {train_shots}"
-            judgement = judge_value(accuracy, curve.groupby("seed")["ideal_accuracy"].first())
-            yield Claim("Figure 8", statement, number(accuracy), judgement, evidence, READING)
-    holds = _same_within_a_step(needed[min(needed)], needed[max(needed)])
-    statement = "Noise in training leaves reliability alone (N within 2 times, least to most T)"
-    yield finding("Figure 8", statement, holds, evidence, *READING)
-    if 400 in needed:
+    evidence, curves = "figures/figure_8.svg", dict(list(rows.groupby("train_shots")))
+    for train_shots in sorted(published.keys() & curves.keys()):
+        statement = f"Exact test accuracy after training on T = {train_shots}"
+        accuracy, ours = published[train_shots], curves[train_shots].groupby("seed").first()
+        judgement = judge_value(accuracy, ours["ideal_accuracy"])
+        yield Claim("Figure 8", statement, number(accuracy), judgement, evidence, READING)
+    for level in (0.5, 1):
+        holds = _same_within_a_step(
+            *(_shots_to_reach(curves[end(curves)], "reliability", level) for end in (min, max))
+        )
+        statement = (
+            f"Noise in training leaves the N for a reliability of {level} alone "
+            "(within 2 times, from the least T to the most)"
+        )
+        yield finding("Figure 8", statement, holds, evidence, *READING)
+    if 400 in curves:
         statement = "N for full reliability after training on T = 400"
-        yield count("Figure 8", statement, 2**14, needed[400], evidence, *READING)
+        needed = _shots_to_reach(curves[400], "reliability")
+        yield count("Figure 8", statement, 2**14, needed, evidence, *READING)

@@ -25,5 +25,5 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["embedded"] = environment.filters["embedded_svg"] = embedded
+    environment.filters["embedded"] = embedded
     return environment.get_template(template).render(values)

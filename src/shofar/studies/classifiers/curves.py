@@ -1,15 +1,14 @@
-"""Accuracy and reliability against N, by Monte Carlo (Tables 2, 3 and 5, Figures 1, 4 and 5)."""
+"""Accuracy and reliability against N, by Monte Carlo (Figures 1, 4 and 5)."""
 
 import numpy as np
 import pandas as pd
 
-from shofar.kernels.noise import CIRCUIT_FACTORS, NoiseModel
-from shofar.reliability.flips import flip_tails
+from shofar.kernels.noise import NoiseModel
 from shofar.reliability.simulation import Trials, relative_accuracy, simulate
 from shofar.streams import stream
 from shofar.studies.fits import nominal_model, robust_models
 from shofar.studies.store import Arrays
-from shofar.svm.variants import NOMINAL, PROGRAMS
+from shofar.svm.variants import NOMINAL
 
 
 def scores(
@@ -28,30 +27,17 @@ def scores(
     }
 
 
-def reliability_curves(arrays: Arrays, seed: int, dataset: str, trials: int) -> pd.DataFrame:
-    """A row for each set of points, circuit, program and N that the paper shows."""
-    return pd.concat(
-        _sweep(arrays, points, circuit, trials, stream(seed, dataset, "curves", points, circuit))
-        for points in ("train", "test")
-        for circuit in CIRCUIT_FACTORS
-    )
-
-
-def _sweep(
-    arrays: Arrays, points: str, circuit: str, trials: int, rng: np.random.Generator
-) -> pd.DataFrame:
-    kernel, truth, noise = arrays[points], arrays[f"{points}_labels"], NoiseModel(circuit)
-    nominal = nominal_model(arrays)
-    nominal_labels, nominal_tails = nominal.labels(kernel), flip_tails(kernel, nominal, noise)
-    names = list(PROGRAMS) if (points, circuit) == ("test", "gates") else ["47"]
-    fits = [robust_models(arrays, name, circuit) for name in names]
-    rows = []
-    for shots, draws in zip(fits[0], rng.spawn(len(fits[0])), strict=True):
-        robust = [models[shots] for models in fits]
-        tails = [nominal_tails, *(flip_tails(kernel, model, noise) for model in robust)]
-        models = [nominal, *robust]
-        outcomes = simulate(kernel, models, noise, shots, trials, draws, tails)
-        for name, model, outcome in zip([NOMINAL, *names], models, outcomes, strict=True):
-            row = {"program": name, "shots": shots, "support_vectors": len(model.support)}
-            rows.append(row | scores(outcome, model.labels(kernel), nominal_labels, truth))
-    return pd.DataFrame(rows).assign(points=points, circuit=circuit)
+def reliability_curves(arrays: Arrays, seed: int, trials: int) -> pd.DataFrame:
+    """A row for each set of points, program and N that the figures show, with GATES."""
+    noise, nominal, rows = NoiseModel(), nominal_model(arrays), []
+    for points, names in (("train", ["47"]), ("test", ["47", "57"])):
+        kernel, truth = arrays[points], arrays[f"{points}_labels"]
+        fits = [robust_models(arrays, name) for name in names]
+        for shots in fits[0]:
+            models = [nominal, *(fit[shots] for fit in fits)]
+            rng = stream(seed, "curves", points, shots)
+            outcomes = simulate(kernel, models, noise, shots, trials, rng)
+            for name, model, outcome in zip([NOMINAL, *names], models, outcomes, strict=True):
+                measured = scores(outcome, model.labels(kernel), nominal.labels(kernel), truth)
+                rows.append({"points": points, "program": name, "shots": shots} | measured)
+    return pd.DataFrame(rows)

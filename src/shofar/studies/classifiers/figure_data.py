@@ -9,7 +9,6 @@ def figure_tables(
     curves: pd.DataFrame, margins: pd.DataFrame, device: pd.DataFrame, training: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     """Each argument holds the figure dataset's seeds."""
-    curves = curves[curves["circuit"] == "gates"]
     train, test = (curves[curves["points"] == points] for points in ("train", "test"))
     nominal = train[train["program"] == 8]
     device = device[device["classifier"] != "exact nominal"]

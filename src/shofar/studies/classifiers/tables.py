@@ -12,8 +12,8 @@ from shofar.studies.summary import over_seeds
 Cell = tuple[str, str, str, int, float]
 
 
-def seed_cells(bounds: pd.DataFrame, curves: pd.DataFrame, device: pd.DataFrame) -> pd.DataFrame:
-    cells = [*_bound_cells(bounds), *_reliability_cells(curves), *_device_cells(device)]
+def seed_cells(bounds: pd.DataFrame, perfect: pd.DataFrame, device: pd.DataFrame) -> pd.DataFrame:
+    cells = [*_bound_cells(bounds), *_reliability_cells(perfect), *_device_cells(device)]
     table = pd.DataFrame(cells, columns=["table", "row", "quantity", "seed", "value"])
     return table.drop_duplicates().sort_values("table", kind="stable")
 
@@ -55,23 +55,17 @@ def _bound_cells(bounds: pd.DataFrame) -> Iterator[Cell]:
                 yield table, row["dataset"], name, row["seed"], row[column]
 
 
-def _reliability_cells(curves: pd.DataFrame) -> Iterator[Cell]:
-    keys = ["dataset", "seed", "points", "circuit", "program"]
-    sizes: list[Cell] = []
-    totals: list[Cell] = []
-    for (dataset, seed, points, circuit, program), curve in curves.groupby(keys, sort=False):
-        perfect = curve[curve["agreement"] == 1]
-        shots = perfect["shots"].iloc[0] if len(perfect) else np.inf
-        support = (perfect.iloc[0] if len(perfect) else curve.iloc[-1])["support_vectors"]
-        if program in (8, 47):
-            table = "table_2" if points == "train" else "table_5"
-            yield table, dataset, f"N, program {program}, {circuit.upper()}", seed, shots
-        if (points, circuit) == ("test", "gates"):
-            total = shots * support if len(perfect) else np.inf
-            yield "table_3", dataset, f"N, program {program}", seed, shots
-            sizes.append(("table_3", dataset, f"support vectors, program {program}", seed, support))
-            totals.append(("table_3", dataset, f"total shots, program {program}", seed, total))
-    yield from sizes + totals
+def _reliability_cells(perfect: pd.DataFrame) -> Iterator[Cell]:
+    for row in perfect[perfect["program"].isin([8, 47])].itertuples():
+        table = "table_2" if row.points == "train" else "table_5"
+        quantity = f"N, program {row.program}, {row.circuit.upper()}"
+        yield table, row.dataset, quantity, row.seed, row.shots
+    rows = perfect[(perfect["points"] == "test") & (perfect["circuit"] == "gates")]
+    shots, support = rows["shots"], rows["support_vectors"]
+    total = (shots * support).where(np.isfinite(shots), np.inf)
+    for name, values in (("N", shots), ("support vectors", support), ("total shots", total)):
+        for row, value in zip(rows.itertuples(), values, strict=True):
+            yield "table_3", row.dataset, f"{name}, program {row.program}", row.seed, value
 
 
 def _device_cells(device: pd.DataFrame) -> Iterator[Cell]:

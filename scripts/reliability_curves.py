@@ -1,0 +1,14 @@
+"""Simulates the figures' classifiers at each N."""
+
+from functools import partial
+
+from shofar.files import write_csv
+from shofar.studies.classifiers.curves import reliability_curves
+from shofar.studies.store import load_seeds, tabulate_seeds
+from shofar.workflow.job import log_to
+
+log_to(snakemake.log[0])
+dataset, params = snakemake.wildcards.dataset, snakemake.params
+arrays = load_seeds(snakemake.input.gram, snakemake.input.nominal, snakemake.input.robust)
+study = partial(reliability_curves, **params)
+write_csv(tabulate_seeds(study, arrays, dataset), snakemake.output.table)
