@@ -1,7 +1,8 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from sklearn.datasets import make_circles, make_moons
+from sklearn.datasets import make_circles, make_classification, make_moons
+from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from shofar.datasets.synthetic import make_split
@@ -73,3 +74,15 @@ def test_the_margin_is_positive_and_at_most_its_definition():
     for rows in range(5, 220):
         margins = np.r_[-0.5, rng.normal(1, 1, rows)]
         assert 0 < training_margin(margins, np.ones(rows + 1)) <= np.quantile(abs(margins), 0.1)
+
+
+def test_a_kernel_that_can_fit_label_noise_is_not_allowed_to():
+    points, classes = make_classification(
+        1300, 8, n_informative=7, n_redundant=0, flip_y=0.2, random_state=1
+    )
+    kernel, labels, rows, truth = matrices(0.7 * scale(points), classes, 300)
+    model = train_frugal(kernel, labels)
+    memorised = solve_sparse(kernel, labels, 1e4).model
+    assert (memorised.labels(kernel) == labels).all()
+    assert np.mean(model.labels(rows) == truth) > np.mean(memorised.labels(rows) == truth) + 0.04
+    assert np.abs(model.beta).sum() < np.abs(memorised.beta).sum() / 5
