@@ -11,7 +11,9 @@ from shofar.workflow.job import log_to
 
 log_to(snakemake.log[0])
 published = yaml.safe_load(Path(snakemake.input.published).read_bytes())["tables"]
-cells = seed_cells(*(read_tables(snakemake.input[name]) for name in ("bounds", "perfect", "device")))
+cells = seed_cells(
+    *(read_tables(snakemake.input[name]) for name in ("bounds", "perfect", "device"))
+)
 write_csv(cells, snakemake.output.cells)
 for name, table in cells.groupby("table"):
     write_csv(beside_published(table, published[name]), snakemake.output[name])

@@ -1,7 +1,10 @@
+import inspect
 import re
+from importlib import import_module
 
 import pytest
 
+import shofar
 from shofar.workflow.checkout import HEADLINE
 from shofar.workflow.paths import RESULTS, ROOT
 
@@ -36,6 +39,16 @@ def test_links_resolve(page):
         file = page.parent / path if path else page
         assert file.exists(), target
         assert not anchor or anchor in anchors(file), target
+
+
+def test_the_api_page_has_the_real_signatures_and_modules():
+    page = (ROOT / "docs" / "api.md").read_text()
+    for public in shofar.__all__:
+        parameters = inspect.signature(getattr(shofar, public)).parameters.values()
+        bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+        assert f"`{public}{bare}`" in page
+    for module in re.findall(r"`(shofar\.[\w.]+)`", page):
+        import_module(module)
 
 
 def test_the_headline_is_the_published_one():

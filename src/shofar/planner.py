@@ -1,5 +1,7 @@
 """How many shots the paper's classifiers need, and at what margin, from training data alone."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

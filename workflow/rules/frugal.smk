@@ -4,12 +4,6 @@ FRUGAL_TABLES = [
 FRUGAL_FIGURES = ["frugal_savings", "frugal_accuracy_curves", "frugal_reliability_curves"]
 
 
-def classes_overlap(wildcards):
-    """The synthetic datasets are separable by construction, and measured data is not."""
-    spec = DATASETS[wildcards.dataset]
-    return "path" in spec or spec["generator"] == "real"
-
-
 rule frugal_shots:
     input:
         code=code("frugal_shots.py"),

@@ -2,14 +2,6 @@ SELECTION_FIGURES = ["selection_shots_by_classifier", "selection_shots_by_select
 SOLVER_PROBLEMS = {name: k for name, k in config["selection"]["problems"].items() if k}
 
 
-def selection_settings(part):
-    return {key: value for key, value in config["selection"][part].items() if key != "datasets"}
-
-
-def selection_blocks(pattern, part):
-    return per_block(pattern, config["selection"][part]["datasets"])
-
-
 rule selection_best_energies:
     input:
         code=code("selection_best_energies.py"),

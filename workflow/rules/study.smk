@@ -64,3 +64,17 @@ def user_embedding(wildcards):
     dotted, colon, _ = DATASETS[wildcards.dataset]["embedding"].partition(":")
     path = ORIGIN.joinpath(*dotted.split(".")).with_suffix(".py")
     return [str(path)] if colon and path.is_file() else []
+
+
+def classes_overlap(wildcards):
+    """The synthetic datasets are separable by construction, and measured data is not."""
+    spec = DATASETS[wildcards.dataset]
+    return "path" in spec or spec["generator"] == "real"
+
+
+def selection_settings(part):
+    return {key: value for key, value in config["selection"][part].items() if key != "datasets"}
+
+
+def selection_blocks(pattern, part):
+    return per_block(pattern, config["selection"][part]["datasets"])

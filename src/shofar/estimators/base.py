@@ -1,5 +1,7 @@
 """What the three classifiers share: validation, the training matrix, and the vote among classes."""
 
+from __future__ import annotations
+
 import warnings
 from contextlib import nullcontext
 from typing import Any, Self

@@ -1,5 +1,7 @@
 """The classifier that spends only the shots that each point needs, and certifies its labels."""
 
+from __future__ import annotations
+
 import math
 from numbers import Real
 

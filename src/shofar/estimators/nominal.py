@@ -1,5 +1,7 @@
 """The ordinary support vector machine on a quantum kernel."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from shofar.estimators.duels import Training

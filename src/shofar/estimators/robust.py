@@ -1,5 +1,7 @@
 """ShofaR: the support vector machine that is trained to withstand shot noise."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterator, Sequence
 

@@ -1,5 +1,7 @@
 """Classifiers that spend the same number of shots on every support vector."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted

@@ -15,8 +15,9 @@ _POINTS = {"x": (1.0, 2.0), "x′": (3.0, 4.0)}
 
 
 def overlap_gates() -> pd.DataFrame:
+    x, other = _POINTS.values()
     tapes = {
-        title: overlap_tape("angle", *_POINTS.values(), NoiseModel(circuit, qubits=2))
+        title: overlap_tape("angle", x, other, NoiseModel(circuit, qubits=2))
         for title, circuit in (("(a) GATES test", "gates"), ("(b) SWAP test", "swap"))
     }
     return pd.concat(_table(title, tape.circuit) for title, tape in tapes.items())
