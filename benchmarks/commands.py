@@ -31,5 +31,5 @@ def measure():
         for number, command in enumerate(COMMANDS):
             words = [SHOFAR, *(paths.get(word, word) for word in command.split())]
             for state in "cold", "again":
-                seconds, gigabytes, _ = run_process(words, NUMBA_CACHE_DIR=folder / str(number))
+                seconds, gigabytes = run_process(words, NUMBA_CACHE_DIR=folder / str(number))
                 yield Row(f"`shofar {command}`, {state}", seconds, gigabytes=gigabytes)

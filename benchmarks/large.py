@@ -30,7 +30,7 @@ CASES = {
 
 def measure():
     for case in CASES:
-        seconds, gigabytes, _ = run_process([sys.executable, "-m", __name__, case])
+        seconds, gigabytes = run_process([sys.executable, "-m", __name__, case])
         yield Row(case, seconds, gigabytes=gigabytes, target=6)
 
 

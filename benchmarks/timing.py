@@ -1,6 +1,7 @@
 """How everything is timed, and what a measurement holds."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -47,16 +48,22 @@ def versioned(package: str) -> str:
     return f"{package} {version(package)}"
 
 
-def run_process(command: Sequence[Any], **environment: Any) -> tuple[float, float, str]:
-    """Wall-clock seconds, the largest process's peak gigabytes, and the output of a command."""
+def run_process(command: Sequence[Any], **environment: Any) -> tuple[float, float]:
+    """A command's wall-clock seconds, and the peak gigabytes of its largest process."""
     variables = os.environ | {name: str(value) for name, value in environment.items()}
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{output}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9, output
+    # A child's peak memory starts at its parent's, so a small process stands in between.
+    result = subprocess.run(
+        [sys.executable, "-P", __file__, *command], env=variables, capture_output=True, text=True
+    )
+    if result.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
+    seconds, gigabytes = map(float, result.stdout.split())
+    return seconds, gigabytes
+
+
+if __name__ == "__main__":
+    began = time.perf_counter()
+    status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(time.perf_counter() - began, peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
+    sys.exit(status)
