@@ -31,6 +31,7 @@ def test_pins_have_not_drifted_from_the_ranges(file):
         assert versions and all(map(wanted.specifier.contains, versions)), f"repin {wanted}"
 
 
+@pytest.mark.xdist_group("conda")
 def test_each_environment_imports_what_its_rules_use(tmp_path, monkeypatch):
     """Snakemake lends jobs the driver's packages, which would hide a missing one."""
     monkeypatch.setenv("PATH", os.environ["PATH"])

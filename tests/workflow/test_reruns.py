@@ -6,12 +6,14 @@ from contextlib import contextmanager
 
 import pytest
 
+from shofar.workflow.conda import conda_arguments
 from shofar.workflow.launch import run_workflow
 from shofar.workflow.paths import ROOT
 
-pytestmark = pytest.mark.xdist_group("reruns")
+pytestmark = pytest.mark.xdist_group("conda")
 
 PAGES = {"report", "all"}
+DRAWINGS = {f"{study}_figures" for study in ("classifier", "frugal", "adiabatic", "selection")}
 PER_DATASET = {
     *("dataset", "exact_gram", "noisy_gram", "train_nominal", "train_robust"),
     *("shot_bounds", "reliability", "frugal_shots", "frugal_plans"),
@@ -27,7 +29,7 @@ class Project:
         config = ["--configfile", str(self.root / "config" / "quick.yaml")]
         status = run_workflow(
             self.folder,
-            [*config, *arguments],
+            [*config, *conda_arguments(), *arguments],
             snakefile=self.root / "Snakefile",
             on_line=lines.append,
         )
@@ -78,8 +80,7 @@ def test_no_change(project):
 
 def test_a_plot_style_change(project):
     with project.edited("src/shofar/figures/shofar.mplstyle"):
-        drawn = {f"{study}_figures" for study in ("classifier", "frugal", "adiabatic", "selection")}
-        assert project.rules() == drawn | PAGES
+        assert project.rules() == DRAWINGS | PAGES
 
 
 def test_one_datasets_setting(project):
@@ -94,7 +95,17 @@ def test_one_datasets_setting(project):
 def test_an_edit_to_the_selection_code(project):
     with project.edited("src/shofar/selection/information.py"):
         rules = project.rules()
-    assert rules == {"SELECTION_RULES", "ledger", *PAGES}
+    selection = "best_energies solver_runs accuracy tables shots shot_tables figures"
+    assert rules == {
+        *(f"selection_{step}" for step in selection.split()),
+        *(f"adiabatic_{step}" for step in ("paper", "scaling", "tables", "figures")),
+        *("ledger", *PAGES),
+    }
+
+
+def test_an_edit_to_an_environment(project):
+    with project.edited("envs/report.yaml", "  - pip:", "  - zlib\n  - pip:"):
+        assert project.rules() == DRAWINGS | {"ledger", *PAGES}
 
 
 def test_more_seeds(project):

@@ -18,7 +18,7 @@ def conda_arguments() -> list[str]:
     """Put conda on the PATH, and return the Snakemake arguments that use it."""
     if not shutil.which("conda"):
         os.environ["PATH"] = f"{_private_conda() / 'condabin'}{os.pathsep}{os.environ['PATH']}"
-    # An environment must not see the packages that a user installed for another Python.
+    # An environment must not see the packages in a user's own site folder.
     os.environ["PYTHONNOUSERSITE"] = "1"
     return ["--software-deployment-method", "conda", "--conda-prefix", str(CACHE / "environments")]
 
