@@ -19,6 +19,8 @@ from shofar.ledger.rules import (
         (judge_count(100, [90, 300, 900]), Verdict.TREND),
         (judge_count(100, [150, 300, 900]), Verdict.NOT_REPRODUCED),
         (judge_count(100, [200, math.inf, math.inf]), Verdict.NOT_REPRODUCED),
+        (judge_count(100, [10, 20, math.inf]), Verdict.NOT_REPRODUCED),
+        (judge_count(100, [10] * 19 + [1000]), Verdict.NOT_REPRODUCED),
         (judge_value(0.8, [0.7, 0.81, 1]), Verdict.REPRODUCED),
         (judge_value(0.8, [0.7, 0.9, 1]), Verdict.TREND),
         (judge_value(0.8, [0.85, 0.9, 1]), Verdict.NOT_REPRODUCED),

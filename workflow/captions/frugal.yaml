@@ -9,15 +9,15 @@ frugal_summary:
   title: Total shots for a prediction
   caption: >-
     Medians over seeds, for the default guarantee, "any", and for "margin". A saving is the median
-    of each seed's ratio. Every shot is counted, those of uncertified points too. any_certified
-    is the share of test points certified. inside_margin is the share to which "margin", like
+    of each seed's ratio. Every shot is counted, those of uncertified points too. "any certified"
+    is the share of test points certified. "inside margin" is the share to which "margin", like
     Theorem 2, promises nothing. The geometric mean covers the paper's datasets.
 frugal_accuracy:
   title: Accuracy of the measured labels
   caption: >-
     Mean test accuracy of the exact nominal SVM, and each guarantee's difference from it in
-    points. largest_margin_over_gamma compares margin_ with the baseline's definition of γ, in the
-    worst seed. most_rounds is the most rounds of measurement that any batch took.
+    points. "largest margin over gamma" compares margin_ with the baseline's definition of γ, in the
+    worst seed. "most rounds" is the most rounds of measurement that any batch took.
 frugal_caps:
   title: The cap on shots
   caption: >-

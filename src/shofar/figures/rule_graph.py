@@ -1,6 +1,6 @@
-"""The workflow's rules, in columns by depth."""
+"""The workflow's rules as a staircase, so that each has a row and a downward line of its own."""
 
-from graphlib import TopologicalSorter
+from collections.abc import Mapping
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -8,43 +8,42 @@ from matplotlib.patches import FancyArrowPatch
 
 from shofar.figures.style import panels
 
+_LABEL_COLUMNS = 6
+
 
 def draw_rule_graph(edges: pd.DataFrame) -> Figure:
-    """`edges` has a row for each `source` rule whose output a `target` rule reads."""
+    """`edges` has a row for each `source` rule whose output a `target` rule reads.
+
+    An edge is left out if a longer path implies it.
+    """
     sources = edges.groupby("target")["source"].agg(set).to_dict()
-    depth: dict[str, int] = {}
     ancestors: dict[str, set[str]] = {}
-    for rule in TopologicalSorter(sources).static_order():
+    for last in sorted(set(edges["target"]) - set(edges["source"])):
+        _visit(last, sources, ancestors)
+    place = {rule: index for index, rule in enumerate(ancestors)}
+    figure, axes = panels(height=0.17 * len(place))
+    for rule, index in place.items():
+        axes.plot(index, index, "o", color=f"C{index % 6}", markersize=5)
+        axes.text(index + 0.5, index, rule, va="center", size=7)
         own = sources.get(rule, set())
-        depth[rule] = max((depth[source] + 1 for source in own), default=0)
-        ancestors[rule] = own.union(*(ancestors[source] for source in own))
-    # One row for each rule keeps long names apart, whatever the graph.
-    rules = sorted(depth, key=lambda rule: (depth[rule], rule))
-    figure, axes = panels(height=0.2 * len(rules))
-    box = {
-        "boxstyle": "round,pad=0.25",
-        "facecolor": "#DCEEF8",
-        "edgecolor": "C0",
-        "linewidth": 0.5,
-    }
-    labels = {
-        rule: axes.text(depth[rule], row, rule, ha="center", va="center", size=6.5, bbox=box)
-        for row, rule in enumerate(rules)
-    }
-    for target, own in sorted(sources.items()):
-        implied = set().union(*(ancestors[source] for source in own))
-        for source in sorted(own - implied):
-            arrow = FancyArrowPatch(
-                labels[source].get_position(),
-                labels[target].get_position(),
-                patchB=labels[target].get_bbox_patch(),
-                arrowstyle="-|>",
-                connectionstyle="angle,angleA=90,angleB=0,rad=4",
-                mutation_scale=6,
-                color="0.5",
-                linewidth=0.6,
+        for source in sorted(own.difference(*(ancestors[other] for other in own))):
+            line = FancyArrowPatch(
+                (place[source], place[source]),
+                (index, index),
+                arrowstyle="-",
+                connectionstyle="angle,angleA=90,angleB=0,rad=6",
+                color=f"C{place[source] % 6}",
+                linewidth=0.8,
             )
-            axes.add_patch(arrow)
-    axes.set(xlim=(-0.7, max(depth.values()) + 0.6), ylim=(len(rules), -1))
+            axes.add_patch(line)
+    axes.set(xlim=(-1, len(place) + _LABEL_COLUMNS), ylim=(len(place), -1))
     axes.set_axis_off()
     return figure
+
+
+def _visit(rule: str, sources: Mapping[str, set[str]], ancestors: dict[str, set[str]]) -> set[str]:
+    """Enter the rule's ancestors depth first, which keeps each study's rules together."""
+    if rule not in ancestors:
+        own = sources.get(rule, set())
+        ancestors[rule] = own.union(*(_visit(other, sources, ancestors) for other in sorted(own)))
+    return ancestors[rule]

@@ -12,13 +12,18 @@ VALUE_TOLERANCE = 0.02
 FINDING_SHARE = 0.75
 TREND_SHARE = 0.5
 SIGNIFICANCE = 0.001
+TYPICAL_SEEDS = 0.8
+
+_IN_TREND = (
+    f"In trend if the published value lies within the middle {TYPICAL_SEEDS:.0%} of our seeds, "
+    "and those all reached their target."
+)
 
 RULES = {
     "count": f"Reproduced if our median is within a factor of {COUNT_FACTOR} of the published "
-    "count or ratio. In trend if the published value lies within the range of our seeds.",
+    f"count or ratio. {_IN_TREND}",
     "value": f"Reproduced if our median is within {VALUE_TOLERANCE} of the published value. "
-    "In trend if the published value lies within the range of our seeds. "
-    "A match that needs a fitted constant is in trend at best.",
+    f"{_IN_TREND} A match that needs a fitted constant is in trend at best.",
     "finding": f"Reproduced if the statement holds in at least {FINDING_SHARE:.0%} of cases "
     f"(seeds, or seeds by datasets). In trend if it holds in at least {TREND_SHARE:.0%}.",
     "coverage": "Reproduced unless simulation shows more failures than the theorem allows "
@@ -72,7 +77,9 @@ def _against_seeds(rule: str, close: bool, published: float, values: np.ndarray)
         ours += f" ({number(low)} to {number(high)})"
     if close:
         return Judgement(rule, Verdict.REPRODUCED, ours)
-    inside = low <= published <= high
+    tail = (1 - TYPICAL_SEEDS) / 2
+    least, most = np.quantile(values, [tail, 1 - tail], method="nearest")
+    inside = least <= published <= most < np.inf
     return Judgement(rule, Verdict.TREND if inside else Verdict.NOT_REPRODUCED, ours)
 
 
