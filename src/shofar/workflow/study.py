@@ -92,7 +92,11 @@ def reproduce(folder: Path, *, quick: bool, conda: bool, arguments: list[str]) -
     if status or (options and not run.is_complete()):
         return status
     print(f"The report is {run.outputs / 'report.html'}", file=sys.stderr)
-    if run.has_reference_config():
+    if not run.has_reference_config():
+        print("Not verified: the reference results have another config.", file=sys.stderr)
+    elif not conda:
+        # NumPy's releases draw different binomials from the same stream.
+        print("Not verified: that needs the pinned environments of --conda.", file=sys.stderr)
+    else:
         return run.verify()
-    print("Not verified: the reference results have another config.", file=sys.stderr)
     return 0
