@@ -13,6 +13,7 @@ rule versions:
         code=code("versions.py"),
     output:
         versions="work/versions.json",
+        arithmetic="outputs/arithmetic.txt",
     log:
         "logs/versions.log",
     conda:
