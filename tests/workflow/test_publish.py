@@ -16,7 +16,9 @@ def project(tmp_path, monkeypatch):
         "README.md": "Before\n<!-- headline -->\nold\n<!-- /headline -->\nAfter\n",
         "results/table.csv": "name,value\ncell,1\n",
         "results/dropped.csv": "",
+        "results/arithmetic.txt": "",
         "build/full/complete": "",
+        "build/full/outputs/arithmetic.txt": "",
         "build/full/outputs/table.csv": "name,value\ncell,2\n",
         "build/full/outputs/headline.md": "new\n",
     }.items():

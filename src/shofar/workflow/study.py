@@ -44,11 +44,15 @@ class Run:
 
     def verify(self) -> int:
         """Print each difference from the reference results, and return an exit status."""
-        found = list(compare.differences(self.outputs, RESULTS))
+        failures = 0
+        for text, tolerated in compare.differences(self.outputs, RESULTS):
+            excuse = " (within the tolerance for another machine's arithmetic)" * tolerated
+            print(text + excuse, file=sys.stderr)
+            failures += not tolerated
         tables = len(compare.table_names(self.outputs))
-        outcome = f"{len(found)} differences from" if found else f"all {tables} tables agree with"
-        print(*found, f"Verification: {outcome} {RESULTS}.", sep="\n", file=sys.stderr)
-        return int(bool(found))
+        outcome = f"{failures} differences from" if failures else f"all {tables} tables agree with"
+        print(f"Verification: {outcome} {RESULTS}.", file=sys.stderr)
+        return int(bool(failures))
 
 
 def plan_run(
