@@ -1,9 +1,9 @@
 """Selects k features, then trains and measures the quantum classifiers on them."""
 
 import pandas as pd
-from shofar.studies.selection.shots import one_fold
 
 from shofar.files import write_csv
+from shofar.studies.selection.shots import one_fold
 from shofar.workflow.job import log_to
 
 log_to(snakemake.log[0])
