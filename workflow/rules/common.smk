@@ -2,12 +2,11 @@ import shlex
 from pathlib import Path
 
 from shofar.workflow.imports import library_files
-from shofar.workflow.paths import LIBRARY, ROOT
+from shofar.workflow.paths import LIBRARY, ROOT, origin
 
 COMPUTE = str(ROOT / "envs" / "compute.yaml")
 REPORT = str(ROOT / "envs" / "report.yaml")
-# Users' paths and modules are found from where the command was typed.
-ORIGIN = Path(workflow.workdir_init)
+ORIGIN = origin()
 
 
 def code(script):

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from shofar.workflow.job import log_to
+from shofar.workflow.paths import origin
 
-ORIGIN = "SHOFAR_ORIGIN"
 _MARK = "shofar-event "
 
 
@@ -37,7 +37,7 @@ def job(log: str) -> Iterator[Callable[[str, int, int], None]]:
 
         log_to(log)
         # A user's embedding or device is found from where the command was typed.
-        sys.path.append(os.environ.get(ORIGIN, "."))
+        sys.path.append(str(origin()))
         try:
             yield lambda stage, done, total: send(stage=stage, done=done, total=total)
         except Exception as error:

@@ -1,6 +1,5 @@
 """`shofar analyze`: check the inputs, run the workflow's rules, and print a summary."""
 
-import os
 import shutil
 from argparse import Namespace
 from contextlib import closing
@@ -10,7 +9,7 @@ from typing import Any
 
 from shofar.analysis import summary
 from shofar.analysis.devices import open_device
-from shofar.analysis.events import ORIGIN, read_event
+from shofar.analysis.events import read_event
 from shofar.analysis.store import load_json, save_json
 from shofar.commands import staging
 from shofar.commands.console import Bars, note, warnings_as_notes
@@ -96,7 +95,6 @@ def _make(target: Path, workspace: Path, bars: Bars) -> None:
         else:
             lines.append(line)
 
-    os.environ[ORIGIN] = str(Path.cwd())
     bars("Starting", 0, 1)
     arguments = [target.relative_to(workspace).as_posix()]
     snakefile = ROOT / "workflow" / "analysis.smk"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from shofar.workflow.paths import PROFILES, SNAKEFILE
+from shofar.workflow.paths import ORIGIN_VARIABLE, PROFILES, SNAKEFILE
 
 
 class RunError(RuntimeError):
@@ -49,6 +49,7 @@ def run_workflow(
     ]
     # Without cached bytecode, each job takes three times as long to start.
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    environment[ORIGIN_VARIABLE] = str(Path.cwd())
     with (
         locked(folder) as lock,
         subprocess.Popen(

@@ -1,5 +1,6 @@
 """Where the workflow's files are, in a checkout or in an installed wheel."""
 
+import os
 from pathlib import Path
 
 LIBRARY = Path(__file__).resolve().parents[1]
@@ -12,3 +13,11 @@ QUICK_CONFIG = ROOT / "config" / "quick.yaml"
 PROFILES = ROOT / "workflow" / "profiles"
 SCHEMAS = ROOT / "workflow" / "schemas"
 RESULTS = ROOT / "results"
+
+# Snakemake and its jobs work in the run's folder, so they are told where the command was typed.
+ORIGIN_VARIABLE = "SHOFAR_ORIGIN"
+
+
+def origin() -> Path:
+    """The folder from which users' paths and modules are found."""
+    return Path(os.environ.get(ORIGIN_VARIABLE, ".")).absolute()

@@ -92,9 +92,12 @@ def reproduce(folder: Path, *, quick: bool, conda: bool, arguments: list[str]) -
     """Compute the study below `folder`, and verify it if it is the one in the reference results."""
     run, options = plan_run(folder, arguments, quick=quick, conda=conda)
     status = run.compute(options)
-    # Options can ask for less than the whole study: one target, a dry run, a listing.
-    if status or (options and not run.is_complete()):
+    if status:
+        print(f"The run in {run.folder} did not finish.", file=sys.stderr)
         return status
+    # Options can ask for less than the whole study: one target, a dry run, a listing.
+    if options and not run.is_complete():
+        return 0
     print(f"The report is {run.outputs / 'report.html'}", file=sys.stderr)
     if not run.has_reference_config():
         print("Not verified: the reference results have another config.", file=sys.stderr)
