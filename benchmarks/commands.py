@@ -15,6 +15,7 @@ COMMANDS = [
     "analyze DATA --label target --out DIR",
     "predict MODEL DATA",
     "reproduce STUDY --quick",
+    "reproduce STUDY",
 ]
 
 

@@ -16,6 +16,8 @@ from shofar.svm.solve import solve
 PEER = "NumPy binomials"
 TRIALS = 200
 SWEEP = 2 ** np.arange(4, 17)
+# One point's probability needs far more trials than a mean over points does.
+POINTS, REPEATS, FEW_AND_MANY = 30, 200, np.array([16, 256])
 
 
 def draw_labels(kernel, model, shots, rng):
@@ -28,6 +30,15 @@ def draw_labels(kernel, model, shots, rng):
 def sampled_reliability(kernel, model):
     rng, exact = np.random.default_rng(0), model.labels(kernel)
     return np.array([(draw_labels(kernel, model, n, rng) == exact).mean() for n in SWEEP])
+
+
+def sampled_flips(kernel, model):
+    rng, exact = np.random.default_rng(0), model.labels(kernel)
+    batches = [
+        [(draw_labels(kernel, model, n, rng) != exact).mean(axis=0) for n in FEW_AND_MANY]
+        for _ in range(REPEATS)
+    ]
+    return np.mean(batches, axis=0)
 
 
 def sampled_practical_shots(kernel, truth, model):
@@ -56,6 +67,12 @@ def compare(name, kernel, model):
     peer_seconds, sampled = timed(lambda: sampled_reliability(kernel, model))
     difference = agreement(case, np.abs(1 - flips.mean(axis=1) - sampled).max(), 0.01)
     yield Row(case, seconds, PEER, peer_seconds, difference, target=20)
+
+    case = f"Each point's flip probability, {name}"
+    seconds, flips = timed(lambda: flip_probability(kernel[:POINTS], model, noise, FEW_AND_MANY))
+    peer_seconds, sampled = timed(lambda: sampled_flips(kernel[:POINTS], model))
+    difference = agreement(case, np.abs(flips - sampled).max(), 0.02)
+    yield Row(case, seconds, PEER, peer_seconds, difference)
 
     case = f"N_practical, {name}"
     seconds, shots = timed(lambda: practical_shots(kernel, truth, model, noise))
