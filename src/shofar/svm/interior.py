@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import qr
 from scipy.linalg.blas import dsyrk
-from scipy.linalg.lapack import dpotrf, dpotrs
+from scipy.linalg.lapack import dpotrf, dpotrs, dtpqrt
 
 from shofar.svm.cones import Kinks, L1Cone, L2Cone, Term
 from shofar.svm.problem import constant_objective
@@ -18,6 +17,7 @@ BOUNDARY_SHARE = 0.99
 DAMPINGS = (1e-16, 1e-14, 1e-12)
 # A Cholesky pivot below this share of its diagonal entry has lost most of its digits.
 CANCELLATION = 1e-11
+QR_BLOCK = 16
 # In the last steps a margin yields this much to the largest α, which keeps them well conditioned.
 FINAL_GIVE = 1e-7
 
@@ -127,8 +127,8 @@ class _Iterate:
                 failed or (self.factor.diagonal() ** 2 < least_pivots).any()
             ):
                 # With no penalty to steady it, a flat direction needs QR's extra digits.
-                stacked = np.vstack([self.root, np.diag(np.sqrt(extra))])
-                triangle = qr(stacked, mode="r", check_finite=False)[0][: len(extra)]
+                block = min(QR_BLOCK, len(extra))
+                triangle = dtpqrt(0, block, np.diag(np.sqrt(extra)), self.root)[0]
                 self.factor, failed = np.asfortranarray(triangle.T), False
             if not failed:
                 return bool(np.isfinite(self.factor[-1, -1]))
