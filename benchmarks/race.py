@@ -10,7 +10,7 @@ from benchmarks.inputs import TRAIN_SHOTS, training_set
 from benchmarks.timing import Row, agreement, timed, versioned
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.convexity import TrainingSet
-from shofar.svm.problem import Problem
+from shofar.svm.instance import Instance
 from shofar.svm.program import robust_program
 from shofar.svm.reference import solve_in_cvxpy
 from shofar.svm.solve import solve
@@ -32,21 +32,21 @@ def robust_row(
     )
     seconds, solution = timed(lambda: solve(program, kernel, labels))
     assert len(solution.model.support), "a constant classifier would be too easy to find"
-    problem, _ = TrainingSet(kernel, labels, np.ones(rows)).pose(program)
+    instance, _ = TrainingSet(kernel, labels, np.ones(rows)).pose(program)
     case = f"Program {NUMBERS[norm][estimated]}, {rows:,} points, {matrix}, C = {C}"
-    return against_cvxpy(case, seconds, [problem], [solution.objective], target, solvers)
+    return against_cvxpy(case, seconds, [instance], [solution.objective], target, solvers)
 
 
 def against_cvxpy(
     case: str,
     seconds: float,
-    problems: list[Problem],
+    instances: list[Instance],
     objectives: list[float],
     target: float,
     solvers: Sequence[str],
 ) -> Row:
-    """Each problem goes to the solver that is quickest to reach our objective."""
-    results = [_quickest(*pair, solvers) for pair in zip(problems, objectives, strict=True)]
+    """Each instance goes to the solver that is quickest to reach our objective."""
+    results = [_quickest(*pair, solvers) for pair in zip(instances, objectives, strict=True)]
     times, names, differences = zip(*results, strict=True)
     peer = f"{versioned('cvxpy')}, {' or '.join(sorted(set(names)))}"
     difference = agreement(case, max(differences), TOLERANCE)
@@ -54,14 +54,14 @@ def against_cvxpy(
 
 
 def _quickest(
-    problem: Problem, objective: float, solvers: Sequence[str]
+    instance: Instance, objective: float, solvers: Sequence[str]
 ) -> tuple[float, str, float]:
     best = math.inf, "", math.inf
     for solver in solvers:
         # A solver that has lost the race need not finish it.
         settings = {"solver": solver, "time_limit": min(best[0], 60), **THREAD_OPTIONS[solver]}
-        seconds, answer = timed(partial(solve_in_cvxpy, problem, settings))
-        difference = abs(problem.evaluate(answer.beta)[0] / objective - 1) if answer else math.inf
+        seconds, answer = timed(partial(solve_in_cvxpy, instance, settings))
+        difference = abs(instance.evaluate(answer.beta)[0] / objective - 1) if answer else math.inf
         if difference <= TOLERANCE:
             best = min(best, (seconds, solver, difference))
     return best

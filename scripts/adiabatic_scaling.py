@@ -3,8 +3,8 @@
 import pandas as pd
 
 from shofar.files import write_csv
-from shofar.studies.adiabatic.scaling import sweeps
-from shofar.workflow.job import log_to
+from shofar.papers.studies.adiabatic.scaling import sweeps
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 params, dataset = snakemake.params, snakemake.wildcards.dataset

@@ -2,12 +2,12 @@ import warnings
 from contextlib import nullcontext
 from pathlib import Path
 
-from shofar.analysis.devices import WatchedBackend
-from shofar.analysis.evaluation import build_model, evaluate, notes_from
-from shofar.analysis.events import job
-from shofar.analysis.model import save_model
-from shofar.analysis.problem import Problem
-from shofar.analysis.store import load_gram, load_json, load_rows, load_settings, save_json
+from shofar.app.analysis.devices import WatchedBackend
+from shofar.app.analysis.evaluation import build_model, evaluate, notes_from
+from shofar.app.analysis.events import job
+from shofar.app.analysis.model import save_model
+from shofar.app.analysis.problem import Problem
+from shofar.app.analysis.store import load_gram, load_json, load_rows, load_settings, save_json
 
 with job(snakemake.log[0]) as progress, warnings.catch_warnings(record=True) as caught:
     files = snakemake.input

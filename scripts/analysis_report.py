@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from shofar.analysis.events import job
-from shofar.analysis.store import load_json
-from shofar.analysis.summary import held_out_scores
+from shofar.app.analysis.events import job
+from shofar.app.analysis.store import load_json
+from shofar.app.analysis.summary import held_out_scores
+from shofar.app.report import analysis_page
 from shofar.files import write_csv, write_text
-from shofar.report.analysis import analysis_page
 
 with job(snakemake.log[0]) as progress:
     progress("Writing the report", 0, 1)

@@ -1,6 +1,6 @@
-from shofar.analysis.events import job
-from shofar.analysis.store import load_gram, load_json, load_rows, load_settings, save_json
-from shofar.analysis.tuning import tune
+from shofar.app.analysis.events import job
+from shofar.app.analysis.store import load_gram, load_json, load_rows, load_settings, save_json
+from shofar.app.analysis.tuning import tune
 
 with job(snakemake.log[0]) as progress:
     files = snakemake.input

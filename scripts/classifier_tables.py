@@ -5,9 +5,9 @@ from pathlib import Path
 import yaml
 
 from shofar.files import write_csv
-from shofar.studies.classifiers.tables import beside_published, seed_cells
-from shofar.studies.store import read_tables
-from shofar.workflow.job import log_to
+from shofar.papers.studies.classifiers.printed_tables import beside_published, seed_cells
+from shofar.papers.studies.store import read_tables
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 published = yaml.safe_load(Path(snakemake.input.published).read_bytes())["tables"]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shofar.studies.splits import draw_split
-from shofar.studies.store import save_seeds
-from shofar.workflow.job import log_to
+from shofar.papers.studies.splits import draw_split
+from shofar.papers.studies.store import save_seeds
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 table = np.load(snakemake.input.table) if snakemake.input.table else {}

@@ -3,10 +3,10 @@
 from functools import partial
 
 from shofar.files import write_csv
-from shofar.studies.classifiers.device_noise import device_noise_curves
-from shofar.studies.fits import shot_sweep
-from shofar.studies.store import load_seeds, tabulate_seeds
-from shofar.workflow.job import log_to
+from shofar.papers.studies.classifiers.device_noise import device_noise_curves
+from shofar.papers.studies.fits import shot_sweep
+from shofar.papers.studies.store import load_seeds, tabulate_seeds
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 dataset, params = snakemake.wildcards.dataset, snakemake.params

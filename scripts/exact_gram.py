@@ -2,9 +2,9 @@
 
 import sys
 
-from shofar.studies.gram import exact_matrices
-from shofar.studies.store import load_seeds, save_seeds
-from shofar.workflow.job import log_to
+from shofar.papers.studies.gram import exact_matrices
+from shofar.papers.studies.store import load_seeds, save_seeds
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 sys.path += snakemake.params.import_from

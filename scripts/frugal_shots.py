@@ -3,10 +3,10 @@
 from functools import partial
 
 from shofar.files import write_csv
-from shofar.studies.frugal.curves import curves
-from shofar.studies.frugal.savings import savings, train
-from shofar.studies.store import load_seeds, tabulate_seeds
-from shofar.workflow.job import log_to
+from shofar.papers.studies.frugal.curves import curves
+from shofar.papers.studies.frugal.savings import savings, train
+from shofar.papers.studies.store import load_seeds, tabulate_seeds
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 dataset, params = snakemake.wildcards.dataset, snakemake.params

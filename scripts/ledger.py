@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from shofar.files import write_csv
-from shofar.ledger.table import ledger
-from shofar.workflow.job import log_to, read_yaml_files
+from shofar.papers.ledger.table import ledger
+from shofar.papers.workflow.job import log_to, read_yaml_files
 
 log_to(snakemake.log[0])
 published = read_yaml_files(snakemake.input.published)

@@ -3,9 +3,9 @@
 from functools import partial
 
 from shofar.files import write_csv
-from shofar.studies.classifiers.shot_bounds import FIGURE_MARGINS, bounds_at_margins
-from shofar.studies.store import load_seeds, tabulate_seeds
-from shofar.workflow.job import log_to
+from shofar.papers.studies.classifiers.shot_bounds import FIGURE_MARGINS, bounds_at_margins
+from shofar.papers.studies.store import load_seeds, tabulate_seeds
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 dataset, params = snakemake.wildcards.dataset, snakemake.params

@@ -1,8 +1,8 @@
 """Estimates each training matrix from finitely many shots."""
 
-from shofar.studies.estimates import estimated_matrices
-from shofar.studies.store import load_seeds, save_seeds
-from shofar.workflow.job import log_to
+from shofar.papers.studies.estimates import estimated_matrices
+from shofar.papers.studies.store import load_seeds, save_seeds
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 dataset, params = snakemake.wildcards.dataset, snakemake.params

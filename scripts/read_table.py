@@ -3,8 +3,8 @@
 import numpy as np
 
 from shofar.files import replacing
-from shofar.studies.user_table import labelled_points
-from shofar.workflow.job import log_to
+from shofar.papers.studies.user_table import labelled_points
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 with replacing(snakemake.output.points) as scratch:

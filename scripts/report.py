@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from shofar.figures.rule_graph import draw_rule_graph
-from shofar.figures.style import save_figure
+from shofar.display.style import save_figure
 from shofar.files import write_text
-from shofar.report.provenance import provenance
-from shofar.report.study import Study
-from shofar.workflow.job import log_to, read_yaml_files
-from shofar.workflow.record import LAUNCH_RECORD
+from shofar.papers.figures.rule_graph import draw_rule_graph
+from shofar.papers.report.provenance import provenance
+from shofar.papers.report.study import Study
+from shofar.papers.workflow.job import log_to, read_yaml_files
+from shofar.papers.workflow.record import LAUNCH_RECORD
 
 log_to(snakemake.log[0])
 config, output, folder = snakemake.params.config, snakemake.output, Path("outputs")

@@ -1,9 +1,9 @@
 """Summarises accuracy and shots against k over folds."""
 
 from shofar.files import write_csv
-from shofar.studies.selection.shot_tables import shot_tables
-from shofar.studies.store import read_tables
-from shofar.workflow.job import log_to
+from shofar.papers.studies.selection.shot_tables import shot_tables
+from shofar.papers.studies.store import read_tables
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 for name, table in shot_tables(read_tables(snakemake.input.seeds)).items():

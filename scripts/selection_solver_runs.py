@@ -3,8 +3,8 @@
 import pandas as pd
 
 from shofar.files import write_csv
-from shofar.studies.selection.solvers import neal_against_enumeration, solver_runs
-from shofar.workflow.job import log_to
+from shofar.papers.studies.selection.solvers import neal_against_enumeration, solver_runs
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 params = snakemake.params

@@ -1,10 +1,10 @@
 """Summarises solver quality and selector quality over seeds."""
 
 from shofar.files import write_csv
-from shofar.studies.selection.accuracy import accuracy_table
-from shofar.studies.selection.solvers import enumeration_table, solver_table
-from shofar.studies.store import read_tables
-from shofar.workflow.job import log_to
+from shofar.papers.studies.selection.accuracy import accuracy_table
+from shofar.papers.studies.selection.solvers import enumeration_table, solver_table
+from shofar.papers.studies.store import read_tables
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 inputs, output = snakemake.input, snakemake.output

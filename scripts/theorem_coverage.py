@@ -3,10 +3,10 @@
 from functools import partial
 
 from shofar.files import write_csv
-from shofar.studies.classifiers.convexity import convexity_cost
-from shofar.studies.classifiers.coverage import theorem_coverage
-from shofar.studies.store import load_seeds, tabulate_seeds
-from shofar.workflow.job import log_to
+from shofar.papers.studies.classifiers.convexity import convexity_cost
+from shofar.papers.studies.classifiers.coverage import theorem_coverage
+from shofar.papers.studies.store import load_seeds, tabulate_seeds
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 dataset, params = snakemake.wildcards.dataset, snakemake.params

@@ -1,10 +1,10 @@
 """Writes the tables that test the classifier paper's mathematics."""
 
 from shofar.files import write_csv
-from shofar.studies.classifiers.identities import identities
-from shofar.studies.store import read_tables
-from shofar.studies.summary import over_seeds
-from shofar.workflow.job import log_to
+from shofar.papers.studies.classifiers.identities import identities
+from shofar.papers.studies.store import read_tables
+from shofar.papers.studies.summary import over_seeds
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 coverage = read_tables(snakemake.input.coverage).groupby(

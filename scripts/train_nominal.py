@@ -1,8 +1,8 @@
 """Trains the nominal SVM."""
 
-from shofar.studies.store import load_seeds, save_seeds
-from shofar.studies.training import train_nominal
-from shofar.workflow.job import log_to
+from shofar.papers.studies.store import load_seeds, save_seeds
+from shofar.papers.studies.training import train_nominal
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 arrays = load_seeds(snakemake.input.gram)

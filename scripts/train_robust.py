@@ -1,9 +1,9 @@
 """Trains the four ShofaR programs at each N."""
 
-from shofar.studies.fits import shot_sweep
-from shofar.studies.store import load_seeds, save_seeds
-from shofar.studies.training import train_robust
-from shofar.workflow.job import log_to
+from shofar.papers.studies.fits import shot_sweep
+from shofar.papers.studies.store import load_seeds, save_seeds
+from shofar.papers.studies.training import train_robust
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 arrays, params = load_seeds(snakemake.input.gram, snakemake.input.estimates), snakemake.params

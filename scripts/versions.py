@@ -5,8 +5,8 @@ import platform
 from importlib.metadata import version
 
 from shofar.files import write_text
-from shofar.workflow.arithmetic import fingerprint
-from shofar.workflow.job import log_to
+from shofar.papers.workflow.arithmetic import fingerprint
+from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
 packages = ["numpy", "scipy", "pandas", "scikit-learn", "numba", "pennylane", "cvxpy", "dimod"]

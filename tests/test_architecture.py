@@ -1,7 +1,7 @@
 import re
 
-from shofar.workflow.imports import library_files
-from shofar.workflow.paths import LIBRARY, ROOT
+from shofar.papers.workflow.imports import library_files
+from shofar.papers.workflow.paths import LIBRARY, ROOT
 
 
 def package(path):

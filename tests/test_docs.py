@@ -5,8 +5,8 @@ from importlib import import_module
 import pytest
 
 import shofar
-from shofar.workflow.checkout import HEADLINE
-from shofar.workflow.paths import RESULTS, ROOT
+from shofar.papers.workflow.checkout import HEADLINE
+from shofar.papers.workflow.paths import RESULTS, ROOT
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)

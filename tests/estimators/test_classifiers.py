@@ -13,13 +13,13 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from shofar import FidelityKernel, NominalSVC, RobustSVC
-from shofar.estimators.matrices import ConcentrationWarning
 from shofar.estimators.robust import TooFewShotsWarning
 from shofar.estimators.saving import export, restore
+from shofar.estimators.training import ConcentrationWarning
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.program import robust_program
 from shofar.svm.solve import solve
-from shofar.svm.voting import class_scores, deciding_duels, vote
+from shofar.svm.voting import class_scores, deciding_pairs, vote
 
 CIRCLES, LABELS = make_circles(140, random_state=0)
 X, y, NEW, NEW_LABELS = scale(CIRCLES)[:40], LABELS[:40], scale(CIRCLES)[40:], LABELS[40:]
@@ -245,7 +245,7 @@ def test_votes_rest_on_signs_alone():
     decisions = np.random.default_rng(0).normal(size=(500, 6)) * 10
     winners = vote(decisions, 4)
     np.testing.assert_array_equal(class_scores(decisions, 4).argmax(axis=1), winners)
-    others_flipped = np.where(deciding_duels(decisions, 4), decisions / 7, -decisions)
+    others_flipped = np.where(deciding_pairs(decisions, 4), decisions / 7, -decisions)
     assert (others_flipped * decisions < 0).any()
     np.testing.assert_array_equal(vote(others_flipped, 4), winners)
 

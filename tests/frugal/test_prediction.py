@@ -4,18 +4,18 @@ from itertools import product
 import numpy as np
 import pytest
 
-from shofar.frugal.prediction import duel_delta, is_settled, predict, simulate
-from shofar.frugal.readout import Readout
+from shofar.frugal.prediction import is_settled, pair_delta, predict, predict_simulated
+from shofar.frugal.rule import Rule
 from shofar.frugal.sequential import GUARANTEES, most_rounds
 from shofar.kernels.noise import NoiseModel
-from shofar.studies.frugal.coverage import coverage
+from shofar.papers.studies.frugal.coverage import coverage
 from shofar.svm.voting import vote
 
 WEIGHTS = np.array([4.0, -3.0, 0.01, -1.0])
 
 
-def readout(offset=0.0, weights=WEIGHTS):
-    return Readout(weights, offset, 1.0, 1.5, np.full(len(weights), 0.5), np.ones(len(weights)))
+def rule(offset=0.0, weights=WEIGHTS):
+    return Rule(weights, offset, 1.0, 1.5, np.full(len(weights), 0.5), np.ones(len(weights)))
 
 
 class CountingMeter:
@@ -33,11 +33,11 @@ class CountingMeter:
         return self._draw(rows, columns, shots)
 
 
-def run(chances, readouts, columns, **settings):
+def run(chances, rules, columns, **settings):
     meter = CountingMeter(chances)
     settings = {"delta": 0.01, "guarantee": "any", "max_shots": 5000} | settings
     rng = np.random.default_rng(0)
-    return meter, predict(meter, len(chances), readouts, columns, rng=rng, **settings)
+    return meter, predict(meter, len(chances), rules, columns, rng=rng, **settings)
 
 
 def test_wrong_certificates_stay_within_delta_in_the_hardest_cases():
@@ -53,13 +53,13 @@ def test_misleading_expectations_cost_shots_and_not_validity(guarantee):
     chances = np.array([0.5, 0.4, 0.9, 0.6])
     g = -1.0 if guarantee == "margin" else -1e-6
     misled = replace(
-        readout(g - WEIGHTS @ chances),
+        rule(g - WEIGHTS @ chances),
         typical=30.0,
         prior_mean=np.array([1.0, 0.0, 0.0, 0.0]),
         prior_strength=np.full(4, 20.0),
     )
     settings = {"delta": 0.1, "guarantee": guarantee, "max_shots": 3000}
-    result = simulate(
+    result = predict_simulated(
         np.tile(chances, (4000, 1)), misled, NoiseModel(), np.random.default_rng(0), **settings
     )
     assert np.mean(result.certified & (result.decisions[:, 0] > 0)) <= 0.1
@@ -71,9 +71,7 @@ def test_every_shot_is_counted_and_the_cap_holds(guarantee, max_shots):
     chances = np.random.default_rng(0).random((200, 4))
     chances[:20] = 0.5
     chances[:20, 2] = 0
-    meter, result = run(
-        chances, [readout()], [np.arange(4)], guarantee=guarantee, max_shots=max_shots
-    )
+    meter, result = run(chances, [rule()], [np.arange(4)], guarantee=guarantee, max_shots=max_shots)
     np.testing.assert_array_equal(result.shots, meter.spent.sum(axis=1))
     assert result.shots.max() <= max_shots
     assert (result.shots[~result.certified] == max_shots).all()
@@ -84,14 +82,14 @@ def test_every_shot_is_counted_and_the_cap_holds(guarantee, max_shots):
 def test_outcomes_that_are_certain_settle_quickly(guarantee):
     chances = np.array(list(product([0.0, 1.0], repeat=4)))
     g = chances @ WEIGHTS - 0.5
-    _, result = run(chances, [readout(-0.5)], [np.arange(4)], guarantee=guarantee)
+    _, result = run(chances, [rule(-0.5)], [np.arange(4)], guarantee=guarantee)
     assert result.certified.all()
     assert result.shots.max() < 500
     np.testing.assert_array_equal(result.decisions[:, 0] > 0, g > 0)
 
 
 def test_shots_follow_the_weights():
-    meter, _ = run(np.full((50, 4), 0.5), [readout(-0.005)], [np.arange(4)])
+    meter, _ = run(np.full((50, 4), 0.5), [rule(-0.005)], [np.arange(4)])
     shares = meter.spent.sum(axis=0) / meter.spent.sum()
     np.testing.assert_allclose(shares, np.abs(WEIGHTS) / np.abs(WEIGHTS).sum(), atol=0.005)
 
@@ -105,29 +103,29 @@ def test_a_vote_is_settled_exactly_when_every_completion_has_one_winner(classes)
     np.testing.assert_array_equal(is_settled(signs, classes), expected)
 
 
-def test_a_close_duel_between_losers_is_left_open():
+def test_a_close_pair_between_losers_is_left_open():
     # Class 0 beats 1 and 2 clearly, and those two tie.
     chances = np.tile([0.2, 0.2, 0.5], (100, 1))
-    readouts = [readout(-2.0, np.array([4.0]))] * 3
-    _, result = run(chances, readouts, np.arange(3)[:, None], max_shots=10**6)
+    rules = [rule(-2.0, np.array([4.0]))] * 3
+    _, result = run(chances, rules, np.arange(3)[:, None], max_shots=10**6)
     assert result.certified.all()
     assert not vote(result.decisions, 3).any()
     assert result.shots.max() < 1000
 
 
-def test_delta_covers_the_vote_and_the_cap_covers_all_duels():
-    # Class 0 wins each of its three duels by a hair, so any one of them can spoil the label.
+def test_delta_covers_the_vote_and_the_cap_covers_all_pairs():
+    # Class 0 wins each of its three pairs by a hair, so any one of them can spoil the label.
     chances = np.tile([0.5, 0.5, 0.5, 0.1, 0.1, 0.1], (3000, 1))
-    readouts = [readout(-2.000001, np.array([4.0]))] * 6
-    meter, result = run(chances, readouts, np.arange(6)[:, None], delta=0.2, max_shots=2000)
+    rules = [rule(-2.000001, np.array([4.0]))] * 6
+    meter, result = run(chances, rules, np.arange(6)[:, None], delta=0.2, max_shots=2000)
     assert 0 < np.mean(result.certified & (vote(result.decisions, 4) != 0)) <= 0.2
     assert meter.spent.sum(axis=1).max() == 2000
 
 
-def test_a_constant_duel_is_free():
-    constant = readout(-1.0, np.empty(0))
+def test_a_constant_pair_is_free():
+    constant = rule(-1.0, np.empty(0))
     meter, result = run(np.empty((5, 0)), [constant], [np.arange(0)])
     assert meter.calls == 0
     assert result.certified.all()
     assert (result.decisions < 0).all()
-    assert duel_delta(0.1, [constant, readout(), readout()]) == 0.05
+    assert pair_delta(0.1, [constant, rule(), rule()]) == 0.05

@@ -6,9 +6,8 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from shofar.datasets.synthetic import make_split
-from shofar.frugal.readout import training_margin
-from shofar.frugal.refining import Refiner
-from shofar.frugal.training import train_frugal
+from shofar.frugal.rule import training_margin
+from shofar.frugal.training import Refiner, train_frugal
 from shofar.kernels.gram import fidelities
 from shofar.svm.sparse import solve_sparse
 

@@ -6,7 +6,7 @@ import pytest
 
 from shofar import FidelityKernel
 from shofar.kernels.embeddings import resolve
-from shofar.kernels.states import MemoryLimitError, states
+from shofar.simulator.states import MemoryLimitError, states
 
 
 def pennylane_states(circuit, X, qubits):
@@ -174,7 +174,9 @@ def test_composed_names_apply_the_left_one_first():
         qml.AngleEmbedding(x, wires)
 
     X = points(4, 2)
-    np.testing.assert_allclose(states("iqp+angle", X), pennylane_states(circuit, X, 2), atol=1e-12)
+    np.testing.assert_allclose(
+        states(resolve("iqp+angle"), X), pennylane_states(circuit, X, 2), atol=1e-12
+    )
 
 
 def test_rows_across_chunks_and_blocks():

@@ -3,15 +3,15 @@ import pennylane as qml
 import pytest
 from scipy.integrate import solve_ivp
 
-from shofar.selection.evolution import evolve, success_probability
-from shofar.selection.problem import all_energies, selection_problem, sufficient_penalty
-from shofar.selection.spectrum import LowLevels, driving_norm, gap_profile
-from shofar.studies.adiabatic.instances import (
+from shofar.papers.studies.adiabatic.instances import (
     REFERENCE_ENERGIES,
     corrected,
     draw_scores,
     scaled_energies,
 )
+from shofar.selection.evolution import evolve, success_probability
+from shofar.selection.problem import all_energies, selection_problem, sufficient_penalty
+from shofar.selection.spectrum import LowLevels, driving_norm, gap_profile
 
 
 def driver(qubits):

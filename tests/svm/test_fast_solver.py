@@ -7,7 +7,7 @@ from shofar.kernels.noise import NoiseModel
 from shofar.svm import rounds
 from shofar.svm import solve as solving
 from shofar.svm.convexity import TrainingSet
-from shofar.svm.problem import Answer
+from shofar.svm.instance import Answer
 from shofar.svm.program import Program, nominal_program, robust_program
 from shofar.svm.solve import solve, solve_sweep
 

@@ -9,7 +9,7 @@ import pytest
 from shofar.kernels.noise import NoiseModel
 from shofar.svm import reference
 from shofar.svm import solve as solving
-from shofar.svm.problem import Answer
+from shofar.svm.instance import Answer
 from shofar.svm.program import Program, implied_delta, nominal_program, robust_program
 from shofar.svm.solve import SolverError, solve
 from shofar.svm.sparse import solve_sparse, solve_sparse_sweep

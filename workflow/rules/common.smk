@@ -1,8 +1,8 @@
 import shlex
 from pathlib import Path
 
-from shofar.workflow.imports import library_files
-from shofar.workflow.paths import LIBRARY, ROOT, origin
+from shofar.papers.workflow.imports import library_files
+from shofar.papers.workflow.paths import LIBRARY, ROOT, origin
 
 COMPUTE = str(ROOT / "envs" / "compute.yaml")
 REPORT = str(ROOT / "envs" / "report.yaml")

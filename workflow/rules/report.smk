@@ -1,4 +1,4 @@
-from shofar.workflow.record import record_launch
+from shofar.papers.workflow.record import record_launch
 
 PUBLISHED = sorted((ROOT / "config" / "published").glob("*.yaml"))
 STUDIES = [rules.classifiers, rules.frugal, rules.adiabatic, rules.selection]

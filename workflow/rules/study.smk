@@ -1,6 +1,6 @@
 from snakemake.exceptions import WorkflowError
 
-from shofar.workflow.config import config_problems
+from shofar.papers.workflow.config import config_problems
 
 if problems := config_problems(config):
     raise WorkflowError("\n".join(["The config is not valid:", *problems]))

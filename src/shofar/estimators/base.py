@@ -14,10 +14,15 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shofar.estimators import matrices
-from shofar.estimators.duels import Training
-from shofar.estimators.rows import weigh_rows
-from shofar.kernels.checks import check_count, check_positive
+from shofar.checks import check_count, check_positive
+from shofar.estimators.training import (
+    Training,
+    check_overlaps,
+    check_test_matrix,
+    symmetric_training_matrix,
+    warn_if_concentrated,
+    weigh_rows,
+)
 from shofar.kernels.cost import Cost
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
@@ -108,11 +113,11 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         return padded[np.ix_(self._training_place, self._training_place)]
 
     def _train(self, training: Training) -> list[KernelModel]:
-        """One model for each of `training.duels`."""
+        """One model for each of `training.pairs`."""
         raise NotImplementedError
 
     def _measure(self, X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
-        """Estimated decisions of shape (points, duels), and the other columns of `measure`."""
+        """Estimated decisions of shape (points, pairs), and the other columns of `measure`."""
         raise NotImplementedError
 
     def _check_parameters(self) -> None:
@@ -154,15 +159,15 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         self.noise_ = self._noise()
         rows = weigh_rows(None if self._precomputed else X, y, sample_weight, self.class_weight)
         if self._precomputed:
-            X = matrices.symmetric_training_matrix(X, self.noise_, self.train_shots)
+            X = symmetric_training_matrix(X, self.noise_, self.train_shots)
             if self.circuit is not None or self.train_shots is not None:
-                matrices.check_overlaps(X, self.noise_)
+                check_overlaps(X, self.noise_)
         self.classes_ = rows.classes
         matrix = self._obtain_matrix(X, rows.kept)
         # An exact matrix is cheaper to compute again than to carry.
         self._training_record = X.copy() if self.training_source_ == "exact" else matrix
         self._training_place = rows.place
-        matrices.warn_if_concentrated(matrix, self.noise_, self.train_shots)
+        warn_if_concentrated(matrix, self.noise_, self.train_shots)
 
         training = Training(matrix, rows.codes, rows.weights, self.noise_)
         kept_beta, intercepts = training.coefficients(self._train(training))
@@ -205,7 +210,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if self._precomputed:
             shape = check_array(X, input_name="X").shape
-            matrices.check_test_matrix(shape, self.n_features_in_, type(self).__name__)
+            check_test_matrix(shape, self.n_features_in_, type(self).__name__)
         return validate_data(self, X, dtype=float, reset=False)
 
     def _decisions(self, X: Any) -> np.ndarray:

@@ -8,13 +8,13 @@ from numbers import Real
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from shofar.checks import check_count, check_positive
 from shofar.estimators.base import KernelClassifier
-from shofar.estimators.duels import Training
-from shofar.frugal.prediction import duel_delta, predict
-from shofar.frugal.readout import Readout, make_readout
+from shofar.estimators.training import Training
+from shofar.frugal.prediction import pair_delta, predict
+from shofar.frugal.rule import Rule, make_rule
 from shofar.frugal.sequential import GUARANTEES, default_cap, most_rounds
 from shofar.frugal.training import train_frugal
-from shofar.kernels.checks import check_count, check_positive
 from shofar.kernels.cost import BATCH, CIRCUIT_SHOTS, Cost
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
@@ -110,9 +110,9 @@ class FrugalSVC(KernelClassifier):
         check_is_fitted(self)
         if self.max_shots != "auto":
             return int(self.max_shots)
-        readouts = self._readouts()
-        delta = duel_delta(self.delta, readouts)
-        return min(max(default_cap(readout, delta) for readout in readouts), _MOST_SHOTS)
+        rules = self._rules()
+        delta = pair_delta(self.delta, rules)
+        return min(max(default_cap(rule, delta) for rule in rules), _MOST_SHOTS)
 
     def prediction_cost(self, n_points: int) -> Cost:
         """The most that measuring so many points can take. The usual cost is far lower."""
@@ -145,20 +145,20 @@ class FrugalSVC(KernelClassifier):
 
     def _train(self, training: Training) -> list[KernelModel]:
         cost = None if self.C == "auto" else float(self.C)
-        models, readouts = [], []
-        for duel in training.duels:
+        models, rules = [], []
+        for pair in training.pairs:
             # Negative eigenvalues are pure shot noise, which the program would gladly fit.
-            matrix = duel.matrix if self.train_shots is None else clip_spectrum(duel.matrix)
+            matrix = pair.matrix if self.train_shots is None else clip_spectrum(pair.matrix)
             model = train_frugal(
-                matrix, duel.labels, duel.weights, cost, self.solver, self.guarantee
+                matrix, pair.labels, pair.weights, cost, self.solver, self.guarantee
             )
             models.append(model)
-            readouts.append(make_readout(model, matrix, duel.labels, training.noise, duel.weights))
-        margins = np.array([readout.margin for readout in readouts])
+            rules.append(make_rule(model, matrix, pair.labels, training.noise, pair.weights))
+        margins = np.array([rule.margin for rule in rules])
         self.margin_ = float(margins[0]) if len(margins) == 1 else margins
-        self.typical_margin_ = np.array([readout.typical for readout in readouts])
-        self.prior_mean_ = [readout.prior_mean for readout in readouts]
-        self.prior_strength_ = [readout.prior_strength for readout in readouts]
+        self.typical_margin_ = np.array([rule.typical for rule in rules])
+        self.prior_mean_ = [rule.prior_mean for rule in rules]
+        self.prior_strength_ = [rule.prior_strength for rule in rules]
         return models
 
     def _measure(self, X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
@@ -187,7 +187,7 @@ class FrugalSVC(KernelClassifier):
             result = predict(
                 meter,
                 len(X),
-                self._readouts(),
+                self._rules(),
                 [np.flatnonzero(beta) for beta in self.support_beta_],
                 delta=self.delta,
                 guarantee=self.guarantee,
@@ -196,8 +196,8 @@ class FrugalSVC(KernelClassifier):
             )
         return result.decisions, result.shots, result.certified
 
-    def _readouts(self) -> list[Readout]:
-        duels = zip(
+    def _rules(self) -> list[Rule]:
+        pairs = zip(
             self.support_beta_,
             np.atleast_1d(self.intercept_),
             np.atleast_1d(self.margin_),
@@ -207,6 +207,6 @@ class FrugalSVC(KernelClassifier):
             strict=True,
         )
         return [
-            Readout(*self.noise_.outcome_weights(beta[beta != 0], intercept), *expectations)
-            for beta, intercept, *expectations in duels
+            Rule(*self.noise_.outcome_weights(beta[beta != 0], intercept), *expectations)
+            for beta, intercept, *expectations in pairs
         ]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from shofar.estimators.duels import Training
+from shofar.checks import check_count
+from shofar.estimators.training import Training
 from shofar.estimators.uniform import UniformShotClassifier, label_flips
-from shofar.kernels.checks import check_count
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.model import KernelModel
@@ -96,8 +96,8 @@ class NominalSVC(UniformShotClassifier):
 
 def train_nominal(training: Training, C: float, solver: str) -> list[KernelModel]:
     return [
-        solve(nominal_program(C), duel.matrix, duel.labels, duel.weights, solver).model
-        for duel in training.duels
+        solve(nominal_program(C), pair.matrix, pair.labels, pair.weights, solver).model
+        for pair in training.pairs
     ]
 
 

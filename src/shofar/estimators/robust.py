@@ -5,10 +5,10 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator, Sequence
 
-from shofar.estimators.duels import Training
+from shofar.checks import check_count
 from shofar.estimators.nominal import train_nominal
+from shofar.estimators.training import Training
 from shofar.estimators.uniform import UniformShotClassifier
-from shofar.kernels.checks import check_count
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.model import KernelModel
@@ -118,10 +118,10 @@ class RobustSVC(UniformShotClassifier):
         self, training: Training, counts: Sequence[int]
     ) -> Iterator[tuple[int, list[KernelModel]]]:
         sweeps = []
-        for duel in training.duels:
-            programs = [self._program(training.noise, len(duel.rows), shots) for shots in counts]
+        for pair in training.pairs:
+            programs = [self._program(training.noise, len(pair.rows), shots) for shots in counts]
             sweeps.append(
-                solve_sweep(programs, duel.matrix, duel.labels, duel.weights, self.solver)
+                solve_sweep(programs, pair.matrix, pair.labels, pair.weights, self.solver)
             )
         for shots, *solutions in zip(counts, *sweeps, strict=True):
             yield shots, [solution.model for solution in solutions]

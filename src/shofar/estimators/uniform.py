@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from shofar.checks import check_count
 from shofar.estimators.base import KernelClassifier
-from shofar.kernels.checks import check_count
 from shofar.kernels.cost import Cost, matrix_cost
 from shofar.kernels.noise import NoiseModel
 from shofar.reliability.flips import flip_probability
 from shofar.svm.model import KernelModel
-from shofar.svm.voting import deciding_duels
+from shofar.svm.voting import class_count, deciding_pairs
 
 
 class UniformShotClassifier(KernelClassifier):
-    """Each support vector is measured once, with `shots_` shots, for all the duels that use it."""
+    """Each support vector is measured once, with `shots_` shots, for all the pairs that use it."""
 
     shots_: int
 
@@ -30,7 +30,7 @@ class UniformShotClassifier(KernelClassifier):
         """Each point's chance that a measured label differs from the exact one, without sampling.
 
         It takes `shots` for each entry, by default `shots_`, and uses the simulator even if there
-        is a device. With more than two classes it is a union bound over the duels.
+        is a device. With more than two classes it is a union bound over the pairs.
         """
         points = self._check_points(X)
         shots = self.shots_ if shots is None else check_count("shots", shots)
@@ -58,9 +58,9 @@ def label_flips(
     noise: NoiseModel,
     shots: ArrayLike,
 ) -> np.ndarray:
-    """The chance that any duel on which a point's label rests is flipped."""
-    n_classes = int(np.sqrt(2 * len(beta))) + 1
-    deciding = deciding_duels(overlaps @ beta.T + intercepts, n_classes)
+    """The chance that any pair on which a point's label rests is flipped."""
+    n_classes = class_count(len(beta))
+    deciding = deciding_pairs(overlaps @ beta.T + intercepts, n_classes)
     chances = np.zeros((*np.shape(shots), len(overlaps)))
     for row, intercept, points in zip(beta, intercepts, deciding.T, strict=True):
         model = KernelModel(row, intercept)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shofar.frugal.betting import settle_bets
-from shofar.frugal.readout import Readout
+from shofar.frugal.rule import Rule
 
 GUARANTEES = ("any", "margin")
 # A round takes this share of the shots that seem to be missing, within bounds on their growth.
@@ -36,27 +36,27 @@ class SignTest:
 
     `plan` a round, measure it and `update`, until `sign` is ±1 or the shots run out. A settled
     sign is wrong with probability at most `delta`: for every point under the guarantee "any",
-    and for those with |g| ≥ `readout.margin` under "margin". `max_shots` only tunes the bets.
+    and for those with |g| ≥ `rule.margin` under "margin". `max_shots` only tunes the bets.
     """
 
     def __init__(
-        self, readout: Readout, points: int, delta: float, guarantee: str, max_shots: int
+        self, rule: Rule, points: int, delta: float, guarantee: str, max_shots: int
     ) -> None:
-        self.readout = readout
-        self.shots = np.zeros((points, len(readout.weights)), dtype=np.int64)
+        self.rule = rule
+        self.shots = np.zeros((points, len(rule.weights)), dtype=np.int64)
         self.successes = np.zeros_like(self.shots)
         self.sign = np.zeros(points, dtype=np.int8)
         self._threshold = math.log(1 / delta)
-        self._margin = readout.margin if guarantee == "margin" else 0.0
-        if not readout.weights.size:
-            self.sign[:] = 1 if readout.offset > 0 else -1
+        self._margin = rule.margin if guarantee == "margin" else 0.0
+        if not rule.weights.size:
+            self.sign[:] = 1 if rule.offset > 0 else -1
             return
         # A gap d between g and a hypothesis takes about effort/d² shots to prove.
-        effort = 2 * self._threshold * self._spreads(readout.prior_mean, _WARM_UP).sum() ** 2
-        self._first_round = _OPENING * effort / (readout.typical + self._margin) ** 2
+        effort = 2 * self._threshold * self._spreads(rule.prior_mean, _WARM_UP).sum() ** 2
+        self._first_round = _OPENING * effort / (rule.typical + self._margin) ** 2
         # The bettors' gaps run from the least that matters to a little beyond the typical one.
         least_gap = max(1.5 * self._margin, 1.2 * math.sqrt(effort / max_shots))
-        widest_gap = max(self._margin + 1.5 * readout.typical, _GAP_RATIO * least_gap)
+        widest_gap = max(self._margin + 1.5 * rule.typical, _GAP_RATIO * least_gap)
         bettors = 1 + round(math.log(widest_gap / least_gap, _GAP_RATIO))
         self._gaps = np.geomspace(least_gap, widest_gap, bettors)
         self._log_wealth = np.full((points, 2, bettors), -math.log(bettors))
@@ -64,9 +64,9 @@ class SignTest:
 
     def plan(self, points: np.ndarray, allowance: np.ndarray, rng: np.random.Generator) -> Round:
         """The next round for `points`, each within its positive `allowance` of shots."""
-        readout, shots = self.readout, self.shots[points]
-        prior = readout.prior_strength
-        forecast = (self.successes[points] + prior * readout.prior_mean) / (shots + prior)
+        rule, shots = self.rule, self.shots[points]
+        prior = rule.prior_strength
+        forecast = (self.successes[points] + prior * rule.prior_mean) / (shots + prior)
         # Staying clear of 0 and 1 keeps every payoff positive, far beyond round-off.
         clearance = np.maximum(0.25 / (shots + 2), 1e-6)
         forecast = np.clip(forecast, clearance, 1 - clearance)
@@ -81,13 +81,13 @@ class SignTest:
 
     def update(self, played: Round, successes: np.ndarray) -> None:
         """Take in the `successes` of a round's fresh shots."""
-        points, readout = played.points, self.readout
+        points, rule = played.points, self.rule
         log_wealth = self._log_wealth[points]
         totals = settle_bets(
             log_wealth,
             played.bets,
-            readout.weights,
-            readout.offset,
+            rule.weights,
+            rule.offset,
             self._margin,
             played.planned,
             played.shots,
@@ -108,17 +108,17 @@ class SignTest:
 
     def decisions(self, points: np.ndarray) -> np.ndarray:
         """Estimates of g. One that contradicts a settled sign is moved just across zero."""
-        readout, shots, sign = self.readout, self.shots[points], self.sign[points]
+        rule, shots, sign = self.rule, self.shots[points], self.sign[points]
         frequency = self.successes[points] / np.maximum(shots, 1)
-        frequency = np.where(shots > 0, frequency, readout.prior_mean)
-        estimate = frequency @ readout.weights + readout.offset
+        frequency = np.where(shots > 0, frequency, rule.prior_mean)
+        estimate = frequency @ rule.weights + rule.offset
         return np.where(sign * estimate > 0, estimate, np.where(sign, sign * 1e-12, estimate))
 
     def _spreads(self, forecast: np.ndarray, spent: np.ndarray | int) -> np.ndarray:
         """Each circuit's |wⱼ|σⱼ. Variances lean toward the worst case, ¼, until shots add up."""
         caution = 0.05 + 0.4 / (1 + spent / _WARM_UP)
         variance = (1 - caution) * forecast * (1 - forecast) + caution / 4
-        return np.abs(self.readout.weights) * np.sqrt(variance)
+        return np.abs(self.rule.weights) * np.sqrt(variance)
 
     def _round_size(self, points: np.ndarray, spent: np.ndarray, spread: np.ndarray) -> np.ndarray:
         # Hoping for one standard error more than the estimate avoids overshooting the threshold.
@@ -147,7 +147,7 @@ def most_rounds(max_shots: int) -> int:
     return rounds
 
 
-def default_cap(readout: Readout, delta: float) -> int:
+def default_cap(rule: Rule, delta: float) -> int:
     """Theorem 1's total shots, under the best allocation, for a fifth of the margin."""
-    span = np.abs(readout.weights).sum() / (readout.margin / 5)
+    span = np.abs(rule.weights).sum() / (rule.margin / 5)
     return math.ceil(span**2 * max(math.log(1 / delta), 1) / 2)

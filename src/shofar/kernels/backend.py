@@ -15,10 +15,10 @@ from uuid import uuid4
 
 import pennylane as qml
 
-from shofar.kernels import relay
-from shofar.kernels.checks import check_count
+from shofar.checks import check_count
+from shofar.devices import relay
+from shofar.devices.journal import Call, Journal
 from shofar.kernels.cost import BATCH, CIRCUIT_SHOTS, Cost
-from shofar.kernels.journal import Call, Journal
 
 _open_calls: ContextVar[dict[Path, Call]] = ContextVar("open_calls")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shofar.kernels.checks import check_count
+from shofar.checks import check_count
 from shofar.kernels.noise import NoiseModel
 
 SIGNIFICANCE = 0.01

@@ -8,8 +8,9 @@ import numpy as np
 import pennylane as qml
 from numpy.typing import ArrayLike
 
-from shofar.kernels.embeddings import Embedding, record, resolve
+from shofar.kernels.embeddings import Embedding, resolve
 from shofar.kernels.noise import NoiseModel
+from shofar.simulator.tracing import record
 
 Operations = list[qml.operation.Operator]
 

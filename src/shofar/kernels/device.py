@@ -8,12 +8,12 @@ import numpy as np
 import pennylane as qml
 from tqdm.auto import tqdm
 
+from shofar.devices.journal import Call
 from shofar.kernels.backend import Backend
 from shofar.kernels.circuits import Operations, compare, successes, width
 from shofar.kernels.cost import Cost
-from shofar.kernels.embeddings import Circuit, record
-from shofar.kernels.journal import Call
 from shofar.kernels.noise import NoiseModel
+from shofar.simulator.tracing import Circuit, record
 
 _LOOKUP_BATCH = 10_000
 _CACHED_POINTS = 4096

@@ -1,14 +1,15 @@
 """The named embeddings. Each is a PennyLane circuit, and is defined nowhere else."""
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pennylane as qml
 
-Circuit = Callable[[Any, Sequence[int]], Any]
+from shofar.simulator.tracing import Circuit
+
 Embedding = str | Circuit
 
 
@@ -56,21 +57,3 @@ def _in_turn(layers: list[Circuit], x: Any, wires: Sequence[int]) -> None:
     repeated = x[np.arange(len(wires)) % len(x)]
     for layer in layers:
         layer(repeated, wires)
-
-
-def record(circuit: Circuit, x: Any, qubits: int) -> list[qml.operation.Operator]:
-    """The operations that `circuit` applies for one point."""
-    with qml.queuing.AnnotatedQueue() as queue:
-        circuit(x, list(range(qubits)))
-    tape = qml.tape.QuantumScript.from_queue(queue)
-    if tape.measurements or not tape.operations:
-        raise ValueError("an embedding must apply gates and measure nothing; it is not a QNode")
-    if stray := {wire for op in tape.operations for wire in op.wires.labels} - set(range(qubits)):
-        raise ValueError(
-            f"the embedding acts on wires {list(stray)}, outside the {qubits} that it was given; "
-            "set the kernel's qubits"
-        )
-    with_arrays = (op for op in tape.operations if not all(map(np.isscalar, op.data)))
-    if isinstance(x, np.ndarray) and any(op.batch_size for op in with_arrays):
-        raise ValueError("an embedding takes one point, but it gave a gate a whole array of angles")
-    return tape.operations

@@ -11,16 +11,16 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_array
 
+from shofar.checks import check_count, check_positive
 from shofar.kernels.backend import Backend, as_backend
 from shofar.kernels.bias import BiasReport, check_bias
-from shofar.kernels.checks import check_count, check_positive
 from shofar.kernels.cost import Cost, matrix_cost
 from shofar.kernels.device import DeviceMeter
 from shofar.kernels.embeddings import Embedding, resolve
 from shofar.kernels.gram import fidelities
 from shofar.kernels.meter import Meter, SimulatedMeter
 from shofar.kernels.noise import NoiseModel
-from shofar.kernels.states import MEMORY_GB, require_matrix_memory
+from shofar.simulator.states import MEMORY_GB, require_matrix_memory
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 

@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg.blas import zgemm, zherk
 
 from shofar.kernels.embeddings import Embedding, resolve
-from shofar.kernels.states import MEMORY_GB, prepare, require_matrix_memory, require_state_memory
-from shofar.kernels.tracing import Trace, trace
+from shofar.simulator.states import MEMORY_GB, prepare, require_matrix_memory, require_state_memory
+from shofar.simulator.tracing import Trace, trace
 
 _BLOCK = 256
 _FEW_QUBITS = 3

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shofar.selection.problem import TIE, Problem
+from shofar.selection.problem import TIE, IsingProblem
 
 # A node's fixed cost in the interpreter, in matrix entries that take as long.
 _NODE_COST = 5_000
@@ -19,7 +19,7 @@ class Search:
     operations: int
 
 
-def branch_and_bound(problem: Problem, start: np.ndarray, budget: float) -> Search:
+def branch_and_bound(problem: IsingProblem, start: np.ndarray, budget: float) -> Search:
     """Prove that the set `start` is optimal, or find the one that is, within `budget` operations.
 
     With m features still to pick, the energy to come is a sum over their m(m - 1) ordered pairs.

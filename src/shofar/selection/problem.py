@@ -27,7 +27,7 @@ class Penalty:
 
 
 @dataclass(frozen=True)
-class Problem:
+class IsingProblem:
     """Minimise E(x) = offset - Σ rᵢxᵢ + Σ_{i<j} Wᵢⱼxᵢxⱼ over x in {0, 1}ⁿ with Σx = k.
 
     `relevance` is r. `coupling` is W: symmetric and nonnegative, with a zero diagonal.
@@ -48,15 +48,15 @@ class Problem:
         pairs = self.coupling[np.ix_(chosen, chosen)].sum() / 2
         return float(self.offset - self.relevance[chosen].sum() + pairs)
 
-    def restricted(self, fixed: Sequence[int], free: Sequence[int]) -> Problem:
+    def restricted(self, fixed: Sequence[int], free: Sequence[int]) -> IsingProblem:
         """The problem of completing `fixed` from `free`. Energies stay those of the whole set."""
         taken, left = np.asarray(fixed, dtype=np.intp), np.asarray(free, dtype=np.intp)
         relevance = self.relevance[left] - self.coupling[np.ix_(left, taken)].sum(axis=1)
         coupling = self.coupling[np.ix_(left, left)]
-        return Problem(relevance, coupling, self.k - len(taken), self.energy(taken))
+        return IsingProblem(relevance, coupling, self.k - len(taken), self.energy(taken))
 
 
-def selection_problem(relevance: np.ndarray, overlap: np.ndarray, k: int) -> Problem:
+def selection_problem(relevance: np.ndarray, overlap: np.ndarray, k: int) -> IsingProblem:
     """Total relevance against mean overlap: W = overlap / (k - 1), the corrected Eq. 14.
 
     If some overlap is negative, all pairs are raised alike and the offset takes it back, so that
@@ -66,10 +66,10 @@ def selection_problem(relevance: np.ndarray, overlap: np.ndarray, k: int) -> Pro
     lift = -coupling.min(initial=0.0)
     coupling += lift
     np.fill_diagonal(coupling, 0)
-    return Problem(relevance, coupling, k, -lift * k * (k - 1) / 2)
+    return IsingProblem(relevance, coupling, k, -lift * k * (k - 1) / 2)
 
 
-def size_change_bounds(problem: Problem) -> tuple[float, float]:
+def size_change_bounds(problem: IsingProblem) -> tuple[float, float]:
     """U and D: a set below k can gain a feature for at most U, one above k lose one for D.
 
     docs/adiabatic.md has the proof. At k = 0 or n one of the two cases cannot arise, and its
@@ -84,7 +84,7 @@ def size_change_bounds(problem: Problem) -> tuple[float, float]:
     return float(up), float(loss[k] if k < n else -up)
 
 
-def sufficient_penalty(problem: Problem, *, tilted: bool = True) -> Penalty:
+def sufficient_penalty(problem: IsingProblem, *, tilted: bool = True) -> Penalty:
     """A penalty under which every ground state has exactly k features.
 
     The strength must exceed max(U, D, 0). A tilt of (D - U)/2 lowers that to max((U + D)/2, 0),
@@ -100,7 +100,7 @@ def sufficient_penalty(problem: Problem, *, tilted: bool = True) -> Penalty:
     return Penalty(max(up, down, 0) + headroom)
 
 
-def _coefficients(problem: Problem, penalty: Penalty) -> tuple[np.ndarray, np.ndarray, float]:
+def _coefficients(problem: IsingProblem, penalty: Penalty) -> tuple[np.ndarray, np.ndarray, float]:
     """Linear terms, upper-triangular quadratic terms and constant of the penalised energy."""
     k = problem.k
     linear = penalty.strength * (1 - 2 * k) + penalty.tilt - problem.relevance
@@ -108,7 +108,7 @@ def _coefficients(problem: Problem, penalty: Penalty) -> tuple[np.ndarray, np.nd
     return linear, quadratic, problem.offset + penalty.strength * k**2 - penalty.tilt * k
 
 
-def all_energies(problem: Problem, penalty: Penalty) -> np.ndarray:
+def all_energies(problem: IsingProblem, penalty: Penalty) -> np.ndarray:
     """The penalised energy of all 2ⁿ sets. Bit i of a set's index says if it holds feature i."""
     linear, quadratic, constant = _coefficients(problem, penalty)
     energies = np.array([constant])
@@ -121,7 +121,7 @@ def all_energies(problem: Problem, penalty: Penalty) -> np.ndarray:
 
 
 def binary_model(
-    problem: Problem, penalty: Penalty, names: Sequence[Hashable] | None = None
+    problem: IsingProblem, penalty: Penalty, names: Sequence[Hashable] | None = None
 ) -> dimod.BinaryQuadraticModel:
     """The penalised energy as a dimod model over 0/1 variables, by default named 0 to n - 1."""
     import dimod

@@ -10,7 +10,13 @@ import numpy as np
 from shofar.selection.evolution import evolve
 from shofar.selection.exact import branch_and_bound
 from shofar.selection.hamiltonian import EVOLUTION_QUBITS, check_qubits, unit_scale
-from shofar.selection.problem import TIE, Problem, all_energies, binary_model, sufficient_penalty
+from shofar.selection.problem import (
+    TIE,
+    IsingProblem,
+    all_energies,
+    binary_model,
+    sufficient_penalty,
+)
 from shofar.selection.tabu import resize, tabu_search
 
 # Operations for the proof that follows every solver, and for solver="exact".
@@ -29,7 +35,7 @@ class Selection:
 
 
 def solve(
-    problem: Problem,
+    problem: IsingProblem,
     solver: Any,
     rng: np.random.Generator,
     options: Mapping[str, Any] | None = None,
@@ -42,7 +48,9 @@ def solve(
     return _sample(problem, rng, solver, options or {})
 
 
-def _auto(problem: Problem, rng: np.random.Generator, budget: float = QUICK_PROOF) -> Selection:
+def _auto(
+    problem: IsingProblem, rng: np.random.Generator, budget: float = QUICK_PROOF
+) -> Selection:
     search = branch_and_bound(problem, tabu_search(problem, rng), budget)
     if search.finished:
         return Selection(search.chosen, True)
@@ -50,7 +58,9 @@ def _auto(problem: Problem, rng: np.random.Generator, budget: float = QUICK_PROO
     return Selection(min(search.chosen, longer, key=problem.energy), False)
 
 
-def _exact(problem: Problem, rng: np.random.Generator, budget: float = EXACT_SEARCH) -> Selection:
+def _exact(
+    problem: IsingProblem, rng: np.random.Generator, budget: float = EXACT_SEARCH
+) -> Selection:
     selection = _auto(problem, rng, budget)
     if not selection.optimal:
         warnings.warn(
@@ -62,7 +72,7 @@ def _exact(problem: Problem, rng: np.random.Generator, budget: float = EXACT_SEA
     return selection
 
 
-def _neal(problem: Problem, rng: np.random.Generator, **options: Any) -> Selection:
+def _neal(problem: IsingProblem, rng: np.random.Generator, **options: Any) -> Selection:
     from neal import SimulatedAnnealingSampler
 
     # Any move changes the count first, so a read freezes once the penalty is a few times the
@@ -73,7 +83,7 @@ def _neal(problem: Problem, rng: np.random.Generator, **options: Any) -> Selecti
 
 
 def _adiabatic(
-    problem: Problem, rng: np.random.Generator, time: float = 30.0, num_reads: int = 1000
+    problem: IsingProblem, rng: np.random.Generator, time: float = 30.0, num_reads: int = 1000
 ) -> Selection:
     check_qubits(problem.size, EVOLUTION_QUBITS, "Adiabatic evolution")
     energies = unit_scale(all_energies(problem, sufficient_penalty(problem)))
@@ -84,7 +94,7 @@ def _adiabatic(
 
 
 def _sample(
-    problem: Problem, rng: np.random.Generator, sampler: Any, options: Mapping[str, Any]
+    problem: IsingProblem, rng: np.random.Generator, sampler: Any, options: Mapping[str, Any]
 ) -> Selection:
     offered = {"num_reads": _READS, "seed": int(rng.integers(2**31))}
     accepted = {key: offered[key] for key in offered if key in getattr(sampler, "parameters", ())}
@@ -96,7 +106,7 @@ def _sample(
     return _best_read(problem, samples.record.sample[:, columns])
 
 
-def _best_read(problem: Problem, reads: np.ndarray) -> Selection:
+def _best_read(problem: IsingProblem, reads: np.ndarray) -> Selection:
     """The best read with k features, as it came: the proof grades it, and never replaces it."""
     inside = reads > 0
     misses = np.abs(inside.sum(axis=1) - problem.k)

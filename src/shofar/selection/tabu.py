@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shofar.selection.problem import TIE, Problem
+from shofar.selection.problem import TIE, IsingProblem
 
 _WALKERS = 12
 _PATIENCE = 40
@@ -10,7 +10,7 @@ _PATIENCE = 40
 _SWAPS = 50_000
 
 
-def resize(problem: Problem, chosen: np.ndarray) -> np.ndarray:
+def resize(problem: IsingProblem, chosen: np.ndarray) -> np.ndarray:
     """Add or drop the best feature, one at a time, until the set has k."""
     inside = np.zeros(problem.size, dtype=bool)
     inside[chosen] = True
@@ -23,11 +23,11 @@ def resize(problem: Problem, chosen: np.ndarray) -> np.ndarray:
     return np.flatnonzero(inside)
 
 
-def greedy(problem: Problem) -> np.ndarray:
+def greedy(problem: IsingProblem) -> np.ndarray:
     return resize(problem, np.array([], dtype=np.intp))
 
 
-def tabu_search(problem: Problem, rng: np.random.Generator, teams: int = 1) -> np.ndarray:
+def tabu_search(problem: IsingProblem, rng: np.random.Generator, teams: int = 1) -> np.ndarray:
     """The best set that walkers find by swapping one feature out and one in (0 < k < n).
 
     Groups of similar features make wide valleys that a walker seldom leaves, so many short walks
@@ -42,7 +42,7 @@ def tabu_search(problem: Problem, rng: np.random.Generator, teams: int = 1) -> n
     return np.sort(min(found, key=problem.energy))
 
 
-def _walk(problem: Problem, sets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _walk(problem: IsingProblem, sets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each walker's best set, once the team has gone some steps without a record.
 
     A walker makes its best swap, even uphill, and may not undo it for a random number of steps.

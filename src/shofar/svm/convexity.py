@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import LinAlgError, cholesky, eigvalsh
 
-from shofar.svm.problem import Problem
+from shofar.svm.instance import Instance
 from shofar.svm.program import Program
 
 # A raised shift clears the least eigenvalue by this share, so that the optimum is unique.
@@ -31,8 +31,8 @@ class TrainingSet:
             return max(0.0, -float(eigvalsh(self.kernel, subset_by_index=[0, 0])[0]))
         return 0.0
 
-    def pose(self, program: Program) -> tuple[Problem, float]:
-        """The convex problem to solve, and the diagonal shift in it."""
+    def pose(self, program: Program) -> tuple[Instance, float]:
+        """The convex instance to solve, and the diagonal shift in it."""
         kernel, shift = self.kernel, 0.0
         if program.radius:
             shift = max(program.shift, self.deficit * (1 + HEADROOM) + 2 * self.round_off)
@@ -42,7 +42,7 @@ class TrainingSet:
             curvature = 0.0
             if program.nominal and self.deficit:
                 kernel, shift = shifted(kernel, self.deficit), self.deficit
-        return Problem(program, kernel, self.labels, program.C * self.weights, curvature), shift
+        return Instance(program, kernel, self.labels, program.C * self.weights, curvature), shift
 
 
 def shifted(matrix: np.ndarray, shift: float) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dpotrf, dpotrs, dtpqrt
 
 from shofar.svm.cones import Kinks, L1Cone, L2Cone, Term
-from shofar.svm.problem import constant_objective
+from shofar.svm.instance import constant_objective
 from shofar.svm.program import Program
 
 MAX_ITERATIONS = 100

@@ -7,7 +7,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from shofar.svm.problem import Answer, Problem
+from shofar.svm.instance import Answer, Instance
 from shofar.svm.program import NORM_ORDERS
 
 ATTEMPTS: list[dict[str, Any]] = [
@@ -18,16 +18,16 @@ ATTEMPTS: list[dict[str, Any]] = [
 ]
 
 
-def reference_answers(problem: Problem) -> Iterator[Answer]:
+def reference_answers(instance: Instance) -> Iterator[Answer]:
     """The answer of one open solver after another, for as long as more are asked for."""
     for settings in ATTEMPTS:
-        if answer := solve_in_cvxpy(problem, settings):
+        if answer := solve_in_cvxpy(instance, settings):
             yield answer
 
 
-def solve_in_cvxpy(problem: Problem, settings: dict[str, Any]) -> Answer | None:
+def solve_in_cvxpy(instance: Instance, settings: dict[str, Any]) -> Answer | None:
     """The answer of cvxpy, not yet certified, or None if it has none."""
-    model, beta, alpha = (_dual_model if problem.program.nominal else _primal_model)(problem)
+    model, beta, alpha = (_dual_model if instance.program.nominal else _primal_model)(instance)
     try:
         # The duality gap judges accuracy, so cvxpy's own doubts would only be noise.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -39,21 +39,21 @@ def solve_in_cvxpy(problem: Problem, settings: dict[str, Any]) -> Answer | None:
     return Answer(np.asarray(beta.value), np.asarray(alpha.value))
 
 
-def _dual_model(problem: Problem) -> tuple[cp.Problem, cp.Expression, cp.Variable]:
+def _dual_model(instance: Instance) -> tuple[cp.Problem, cp.Expression, cp.Variable]:
     """The nominal SVM. On a singular kernel only the dual fixes β, as yα."""
-    alpha = cp.Variable(len(problem.labels))
-    beta = cp.multiply(problem.labels, alpha)
-    signed_kernel = problem.kernel * np.outer(problem.labels, problem.labels)
+    alpha = cp.Variable(len(instance.labels))
+    beta = cp.multiply(instance.labels, alpha)
+    signed_kernel = instance.kernel * np.outer(instance.labels, instance.labels)
     objective = cp.quad_form(alpha, signed_kernel, assume_PSD=True) / 2 - cp.sum(alpha)
-    constraints = [alpha >= 0, alpha <= problem.costs, cp.sum(beta) == 0]
+    constraints = [alpha >= 0, alpha <= instance.costs, cp.sum(beta) == 0]
     return cp.Problem(cp.Minimize(objective), constraints), beta, alpha
 
 
-def _primal_model(problem: Problem) -> tuple[cp.Problem, cp.Expression, cp.Variable]:
-    program, rows = problem.program, len(problem.labels)
+def _primal_model(instance: Instance) -> tuple[cp.Problem, cp.Expression, cp.Variable]:
+    program, rows = instance.program, len(instance.labels)
     beta, intercept, slack = cp.Variable(rows), cp.Variable(), cp.Variable(rows, nonneg=True)
     size = cp.Variable()
-    margins = cp.multiply(problem.labels, problem.kernel @ beta + intercept)
+    margins = cp.multiply(instance.labels, instance.kernel @ beta + intercept)
     constraints = [
         margins + slack >= 1 + program.radius * size,
         cp.norm(beta, NORM_ORDERS[program.norm]) <= size,
@@ -61,7 +61,7 @@ def _primal_model(problem: Problem) -> tuple[cp.Problem, cp.Expression, cp.Varia
     if program.linear:
         penalty: cp.Expression = size
     else:
-        shifted = problem.kernel + program.shift * np.eye(rows)
+        shifted = instance.kernel + program.shift * np.eye(rows)
         penalty = cp.quad_form(beta, shifted, assume_PSD=True) / 2
-    model = cp.Problem(cp.Minimize(penalty + problem.costs @ slack), constraints)
+    model = cp.Problem(cp.Minimize(penalty + instance.costs @ slack), constraints)
     return model, beta, constraints[0].dual_variables[0]

@@ -9,23 +9,23 @@ from scipy.linalg import cho_solve, qr, solve_triangular
 from scipy.linalg.lapack import dpstrf
 
 from shofar.svm.convexity import shifted, shifted_cholesky
-from shofar.svm.problem import Problem
+from shofar.svm.instance import Instance
 
 NEGLIGIBLE_DIRECTION = 1e-12
 
 
-class Rows:
+class MergedRows:
     """Training rows in groups, each replaced by its mean row at its total cost.
 
     A group's members share a label. The merged hinge loss never exceeds theirs, and equals it
     if they are all on one side of the margin.
     """
 
-    def __init__(self, problem: Problem, keys: np.ndarray) -> None:
+    def __init__(self, instance: Instance, keys: np.ndarray) -> None:
         _, first, self.groups = np.unique(keys, return_index=True, return_inverse=True)
-        self.labels = problem.labels[first]
-        self.costs = np.bincount(self.groups, problem.costs)
-        self.shares = problem.costs / self.costs[self.groups]
+        self.labels = instance.labels[first]
+        self.costs = np.bincount(self.groups, instance.costs)
+        self.shares = instance.costs / self.costs[self.groups]
 
     def mean(self, matrix: np.ndarray) -> np.ndarray:
         """The mean of `matrix`'s rows in each group."""
@@ -47,9 +47,9 @@ class Restriction(NamedTuple):
     expand: Callable[[np.ndarray], np.ndarray]
 
 
-def on_columns(problem: Problem, rows: Rows, columns: np.ndarray) -> Restriction:
+def on_columns(instance: Instance, rows: MergedRows, columns: np.ndarray) -> Restriction:
     """β is zero outside `columns`, which are in order."""
-    kernel, program = problem.kernel, problem.program
+    kernel, program = instance.kernel, instance.program
     block = kernel if len(columns) == len(kernel) else kernel.take(columns, axis=0).T
     if program.linear:
         quadratic = np.zeros((len(columns), len(columns)))
@@ -58,16 +58,16 @@ def on_columns(problem: Problem, rows: Rows, columns: np.ndarray) -> Restriction
     return Restriction(rows.mean(block), quadratic, lambda z: np.bincount(columns, z, len(kernel)))
 
 
-def on_basis(problem: Problem, rows: Rows, basis: np.ndarray) -> Restriction:
+def on_basis(instance: Instance, rows: MergedRows, basis: np.ndarray) -> Restriction:
     """β lies in the span of orthonormal columns, so that ‖β‖₂ = ‖z‖₂."""
-    scores = problem.kernel @ basis
-    quadratic = shifted(basis.T @ scores, problem.program.shift)
+    scores = instance.kernel @ basis
+    quadratic = shifted(basis.T @ scores, instance.program.shift)
     return Restriction(rows.mean(scores), quadratic, lambda z: basis @ z)
 
 
-def on_rows(problem: Problem, rows: Rows) -> Restriction:
+def on_rows(instance: Instance, rows: MergedRows) -> Restriction:
     """β combines the groups themselves, as the nominal optimum yα does."""
-    gram = rows.mean(rows.mean(problem.kernel).T)
+    gram = rows.mean(rows.mean(instance.kernel).T)
     return Restriction(gram, gram, rows.spread)
 
 
@@ -91,13 +91,13 @@ def leading_basis(kernel: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return _orthonormal(kernel @ basis[:, sizes >= NEGLIGIBLE_DIRECTION * sizes[0]])
 
 
-def stationary_basis(problem: Problem, rows: Rows, ridge: float) -> np.ndarray:
+def stationary_basis(instance: Instance, rows: MergedRows, ridge: float) -> np.ndarray:
     """A basis for every β = (K + τI)⁻¹K yα that the groups' α can give, where τ is `ridge`.
 
     The L2 optimum has this form, with τ = σ + ρΣα/‖β‖₂. An error in τ costs only its square.
     """
-    factor = shifted_cholesky(problem.kernel, ridge)
-    images = rows.mean(problem.kernel).T
+    factor = shifted_cholesky(instance.kernel, ridge)
+    images = rows.mean(instance.kernel).T
     return _orthonormal(cho_solve((factor, True), images, check_finite=False))
 
 

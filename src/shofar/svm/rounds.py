@@ -1,6 +1,6 @@
 """The fast solver: a few rounds of small programs in place of one large one.
 
-Rows far from the margin are merged, and β is confined to a subspace. Each round's optimum
+MergedRows far from the margin are merged, and β is confined to a subspace. Each round's optimum
 shows which rows and directions the next one needs. These choices affect only speed, since
 answers are certified on the whole program.
 """
@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from shofar.svm import restrictions
+from shofar.svm.instance import Answer, Instance
 from shofar.svm.interior import FULL_ACCURACY, minimize
-from shofar.svm.problem import Answer, Problem
-from shofar.svm.restrictions import Restriction, Rows
+from shofar.svm.restrictions import MergedRows, Restriction
 
 # Up to this many rows, the whole program is the quickest to solve.
 SMALL = 200
@@ -28,9 +28,9 @@ MAX_ROUNDS = 60
 CROWDED_SHARE = 0.5
 
 
-def answers(problem: Problem, start: np.ndarray) -> Iterator[Answer]:
+def answers(instance: Instance, start: np.ndarray) -> Iterator[Answer]:
     """Each round's answers. `start` lists the columns that a similar L1 program used, if any."""
-    search = _Search(problem, start)
+    search = _Search(instance, start)
     yield from search.solve()
     while not search.whole and search.rounds < MAX_ROUNDS and search.revise():
         yield from search.solve()
@@ -39,9 +39,9 @@ def answers(problem: Problem, start: np.ndarray) -> Iterator[Answer]:
 class _Search:
     """Rows are kept `apart`, or merged with the others of their class and side of the margin."""
 
-    def __init__(self, problem: Problem, start: np.ndarray) -> None:
-        self.problem, self.program = problem, problem.program
-        self.indices = np.arange(len(problem.labels))
+    def __init__(self, instance: Instance, start: np.ndarray) -> None:
+        self.instance, self.program = instance, instance.program
+        self.indices = np.arange(len(instance.labels))
         self._take_whole()
         self.inside = np.zeros_like(self.apart)
         self.rounds, self.best, self.ridge = 0, np.inf, 0.0
@@ -56,9 +56,9 @@ class _Search:
         self.apart: np.ndarray = np.ones(len(self.indices), dtype=bool)
 
     def solve(self) -> Iterator[Answer]:
-        program, labels = self.program, self.problem.labels
+        program, labels = self.program, self.instance.labels
         merged = len(labels) + 2 * self.inside + (labels > 0)
-        rows = Rows(self.problem, np.where(self.apart, self.indices, merged))
+        rows = MergedRows(self.instance, np.where(self.apart, self.indices, merged))
         restriction = self._restrict(rows)
         if program.nominal:
             restriction = restrictions.whitened(restriction)
@@ -69,25 +69,25 @@ class _Search:
             self.beta, self.alpha = expand(coefficients), rows.spread(alpha)
             yield Answer(labels * self.alpha if program.nominal else self.beta, self.alpha)
 
-    def _restrict(self, rows: Rows) -> Restriction:
-        problem = self.problem
+    def _restrict(self, rows: MergedRows) -> Restriction:
+        instance = self.instance
         if self.whole or self.program.norm == "l1":
-            return restrictions.on_columns(problem, rows, self.columns)
+            return restrictions.on_columns(instance, rows, self.columns)
         if not self.rounds:
-            basis = restrictions.leading_basis(problem.kernel, self.columns)
+            basis = restrictions.leading_basis(instance.kernel, self.columns)
             if basis.shape[1] < len(self.columns):
                 self.tolerance = FULL_ACCURACY
-            return restrictions.on_basis(problem, rows, basis)
+            return restrictions.on_basis(instance, rows, basis)
         if self.program.nominal:
-            return restrictions.on_rows(problem, rows)
-        basis = restrictions.stationary_basis(problem, rows, self.ridge)
-        return restrictions.on_basis(problem, rows, basis)
+            return restrictions.on_rows(instance, rows)
+        basis = restrictions.stationary_basis(instance, rows, self.ridge)
+        return restrictions.on_basis(instance, rows, basis)
 
     def revise(self) -> bool:
         """Choose the next round's rows and subspace, and say whether it can do any better."""
-        program, scores = self.program, self.problem.kernel @ self.beta
+        program, scores = self.program, self.instance.kernel @ self.beta
         size = program.size(self.beta)
-        slack = 1 + program.radius * size - self.problem.labels * (scores + self.intercept)
+        slack = 1 + program.radius * size - self.instance.labels * (scores + self.intercept)
         changes, drifting = self._revise_rows(slack), False
         if program.norm == "l1":
             changes += self._revise_columns(scores, slack)
@@ -106,10 +106,10 @@ class _Search:
         """Set apart the rows near the margin, and count those merged on its wrong side."""
         misplaced = ~self.apart & ((slack > 0) != self.inside)
         # Of α's room to its bounds and the slack, one is zero at the optimum.
-        room = np.minimum(self.alpha / self.alpha.max(), 1 - self.alpha / self.problem.costs)
+        room = np.minimum(self.alpha / self.alpha.max(), 1 - self.alpha / self.instance.costs)
         on_margin = self.apart & (room > np.abs(slack))
         nearby = int(1.3 * on_margin.sum()) + len(slack) // 50 + 50
-        objective = self.problem.evaluate(self.beta)[0]
+        objective = self.instance.evaluate(self.beta)[0]
         if objective <= 1.02 * self.best:
             self.inside = slack > 0
             if self.rounds <= LAST_ROW_DROP:
@@ -125,7 +125,7 @@ class _Search:
     def _revise_columns(self, scores: np.ndarray, slack: np.ndarray) -> int:
         """Bring in some columns that would lower the objective, and count all that would."""
         program, columns, sizes = self.program, self.columns, np.abs(self.beta)
-        pull = self.problem.kernel @ (self.problem.labels * self.alpha)
+        pull = self.instance.kernel @ (self.instance.labels * self.alpha)
         if not program.linear:
             pull -= scores + program.shift * self.beta
             pull /= program.radius * self.alpha.sum()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shofar.svm.convexity import TrainingSet
+from shofar.svm.instance import Answer, Instance, constant_objective
 from shofar.svm.model import KernelModel
-from shofar.svm.problem import Answer, Problem, constant_objective
 from shofar.svm.program import Program
 from shofar.svm.rounds import answers
 
@@ -80,11 +80,11 @@ def solve_sweep(
     training_set = TrainingSet(np.ascontiguousarray(kernel), labels[used], weights[used])
     solutions, start = [], used[:0]
     for program in programs:
-        problem, shift = training_set.pose(program)
-        beta, objective, bound = _certified_optimum(problem, solver, start)
-        beta = _prune(problem, beta, bound)
+        instance, shift = training_set.pose(program)
+        beta, objective, bound = _certified_optimum(instance, solver, start)
+        beta = _prune(instance, beta, bound)
         start = np.flatnonzero(beta) if program.norm == "l1" else used[:0]
-        model = KernelModel(np.bincount(used, beta, len(labels)), problem.evaluate(beta)[1])
+        model = KernelModel(np.bincount(used, beta, len(labels)), instance.evaluate(beta)[1])
         solutions.append(Solution(model, objective, max(0.0, 1 - bound / objective), shift))
     return solutions
 
@@ -110,20 +110,20 @@ def _check(kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
 
 
 def _certified_optimum(
-    problem: Problem, solver: str, start: np.ndarray
+    instance: Instance, solver: str, start: np.ndarray
 ) -> tuple[np.ndarray, float, float]:
     """An optimal β, its objective, and the lower bound that proves it optimal."""
-    attempts = [answers(problem, start)] if solver == "auto" else []
-    if solver == "cvxpy" or len(problem.labels) <= MAX_FALLBACK_ROWS:
-        attempts.append(_reference_answers(problem))
-    constant = constant_objective(problem.labels, problem.costs)
-    best, objective, bound = np.zeros(len(problem.labels)), constant, 0.0
+    attempts = [answers(instance, start)] if solver == "auto" else []
+    if solver == "cvxpy" or len(instance.labels) <= MAX_FALLBACK_ROWS:
+        attempts.append(_reference_answers(instance))
+    constant = constant_objective(instance.labels, instance.costs)
+    best, objective, bound = np.zeros(len(instance.labels)), constant, 0.0
     for attempt in attempts:
         for answer in attempt:
-            bound = max(bound, problem.lower_bound(answer))
+            bound = max(bound, instance.lower_bound(answer))
             if bound >= (1 - SOUGHT_GAP) * constant:
                 return np.zeros_like(best), constant, bound
-            beta, value = _stretch(problem, answer.beta, bound)
+            beta, value = _stretch(instance, answer.beta, bound)
             if value < objective:
                 best, objective = beta, value
             if bound >= (1 - SOUGHT_GAP) * objective:
@@ -132,33 +132,33 @@ def _certified_optimum(
             return best, objective, bound
     raise SolverError(
         f"no solver closed the duality gap, which stays at {1 - bound / objective:.1g}: "
-        f"C = {problem.program.C:g} may be too large for so ill-conditioned a kernel matrix"
+        f"C = {instance.program.C:g} may be too large for so ill-conditioned a kernel matrix"
     )
 
 
-def _reference_answers(problem: Problem) -> Iterator[Answer]:
+def _reference_answers(instance: Instance) -> Iterator[Answer]:
     from shofar.svm.reference import reference_answers  # cvxpy takes a second to import
 
-    yield from reference_answers(problem)
+    yield from reference_answers(instance)
 
 
-def _prune(problem: Problem, beta: np.ndarray, bound: float) -> np.ndarray:
+def _prune(instance: Instance, beta: np.ndarray, bound: float) -> np.ndarray:
     negligible = np.abs(beta) < PRUNING_LEVEL * np.abs(beta).max()
     return (
-        _stretch(problem, np.where(negligible, 0.0, beta), bound)[0] if negligible.any() else beta
+        _stretch(instance, np.where(negligible, 0.0, beta), bound)[0] if negligible.any() else beta
     )
 
 
-def _stretch(problem: Problem, beta: np.ndarray, bound: float) -> tuple[np.ndarray, float]:
+def _stretch(instance: Instance, beta: np.ndarray, bound: float) -> tuple[np.ndarray, float]:
     """β and its objective, lengthened by a hair if that helps.
 
     Round-off and pruning leave margins just short of 1, and a large C magnifies that.
     """
-    best, objective = beta, problem.evaluate(beta)[0]
+    best, objective = beta, instance.evaluate(beta)[0]
     for excess in 10.0 ** np.arange(-10, -3):
         if bound >= (1 - SOUGHT_GAP) * objective:
             break
-        value = problem.evaluate((1 + excess) * beta)[0]
+        value = instance.evaluate((1 + excess) * beta)[0]
         if not value < objective:
             break
         best, objective = (1 + excess) * beta, value

@@ -1,17 +1,23 @@
-"""The vote among several classes, from one two-class decision, a duel, for each pair of them."""
+"""The vote among several classes, from one two-class decision for each pair of them."""
 
+import math
 from itertools import combinations
 
 import numpy as np
 
 
-def pairs(n_classes: int) -> np.ndarray:
-    """The (earlier, later) class of each duel."""
+def class_pairs(n_classes: int) -> np.ndarray:
+    """The (earlier, later) class of each pair."""
     return np.array(list(combinations(range(n_classes), 2)))
 
 
+def class_count(n_pairs: int) -> int:
+    """The number of classes that make so many pairs."""
+    return (1 + math.isqrt(1 + 8 * n_pairs)) // 2
+
+
 def vote(decisions: np.ndarray, n_classes: int) -> np.ndarray:
-    """The class that wins the most duels, from decisions of shape (points, duels).
+    """The class that wins the most pairs, from decisions of shape (points, pairs).
 
     A tie goes to the earlier class, so that the label rests on signs alone, which can be certified.
     """
@@ -20,19 +26,19 @@ def vote(decisions: np.ndarray, n_classes: int) -> np.ndarray:
 
 def class_scores(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     """Wins, refined by the decisions' size for ranking. The vote's winner always scores highest."""
-    earlier, later = np.eye(n_classes)[pairs(n_classes).T]
+    earlier, later = np.eye(n_classes)[class_pairs(n_classes).T]
     lead = decisions @ (later - earlier)
     wins = _wins(decisions, n_classes)
     return wins + lead / (4 * (1 + np.abs(lead))) + np.eye(n_classes)[wins.argmax(axis=1)] / 2
 
 
-def deciding_duels(decisions: np.ndarray, n_classes: int) -> np.ndarray:
-    """Which duels each point's label rests on: those of a class that wins all its own, else all."""
+def deciding_pairs(decisions: np.ndarray, n_classes: int) -> np.ndarray:
+    """Which pairs each point's label rests on: those of a class that wins all its own, else all."""
     wins = _wins(decisions, n_classes)
-    own = (pairs(n_classes) == wins.argmax(axis=1)[:, None, None]).any(axis=2)
+    own = (class_pairs(n_classes) == wins.argmax(axis=1)[:, None, None]).any(axis=2)
     return own | (wins.max(axis=1, keepdims=True) < n_classes - 1)
 
 
 def _wins(decisions: np.ndarray, n_classes: int) -> np.ndarray:
-    earlier, later = np.eye(n_classes)[pairs(n_classes).T]
+    earlier, later = np.eye(n_classes)[class_pairs(n_classes).T]
     return (decisions > 0) @ later + (decisions <= 0) @ earlier

@@ -1,0 +1,1 @@
+"""The command line: reading a user's table, analysing it, and the report."""

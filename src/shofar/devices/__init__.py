@@ -1,0 +1,1 @@
+"""Circuits to histograms: executors, their limits and prices, and the archive of counts."""

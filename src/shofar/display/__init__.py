@@ -1,0 +1,1 @@
+"""The plot style and the page frame that the app and the papers share."""

@@ -1,0 +1,45 @@
+"""The gates of Figures 2 and 6, read from the circuits that the library runs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+import pennylane as qml
+
+from shofar.kernels.circuits import overlap_tape
+from shofar.kernels.embeddings import angle
+from shofar.kernels.noise import NoiseModel
+from shofar.simulator.tracing import record
+
+# Stand-in points, by which a gate's parameters are recognised.
+_POINTS = {"x": (1.0, 2.0), "x′": (3.0, 4.0)}
+
+
+def overlap_gates() -> pd.DataFrame:
+    x, other = _POINTS.values()
+    tapes = {
+        title: overlap_tape("angle", x, other, NoiseModel(circuit, qubits=2))
+        for title, circuit in (("(a) GATES test", "gates"), ("(b) SWAP test", "swap"))
+    }
+    return pd.concat(_table(title, tape.circuit) for title, tape in tapes.items())
+
+
+def embedding_gates() -> pd.DataFrame:
+    (layer,) = record(angle, _POINTS["x"], qubits=2)
+    return _table("Angle embedding", layer.decomposition())
+
+
+def _table(title: str, steps: Iterable[Any]) -> pd.DataFrame:
+    rows = [(title, _name(step), " ".join(map(str, step.wires))) for step in steps]
+    return pd.DataFrame(rows, columns=["circuit", "gate", "wires"])
+
+
+def _name(step: Any) -> str:
+    if isinstance(step, qml.measurements.MeasurementProcess):
+        return "measure"
+    if isinstance(step, qml.ops.Adjoint):
+        return _name(step.base).replace("(", "†(")
+    if isinstance(step, qml.AngleEmbedding):
+        return next(f"U({name})" for name, x in _POINTS.items() if x == tuple(step.data[0]))
+    arguments = (f"(x{'₁₂'[_POINTS['x'].index(value)]})" for value in step.data)
+    return ("CSWAP" if isinstance(step, qml.CSWAP) else step.label()) + "".join(arguments)

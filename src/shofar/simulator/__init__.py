@@ -1,0 +1,1 @@
+"""Circuits at many points, to states and outcome distributions. Not public."""

@@ -1,0 +1,159 @@
+"""Find the steps that each point takes through an embedding, for many points at once."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pennylane as qml
+
+from shofar.simulator.stacked import Branch, Stacked, Unstackable
+
+_MAX_BRANCH_DEPTH = 4
+Circuit = Callable[[Any, Sequence[int]], Any]
+
+# Gates whose matrix follows from their class and parameters, and which broadcast.
+_PLAIN = {
+    *(qml.Hadamard, qml.X, qml.Y, qml.Z, qml.S, qml.T, qml.SX, qml.CNOT, qml.CZ, qml.SWAP),
+    *(qml.RX, qml.RY, qml.RZ, qml.Rot, qml.PhaseShift, qml.U2, qml.U3, qml.QubitUnitary),
+    *(qml.CRX, qml.CRY, qml.CRZ, qml.CRot, qml.ControlledPhaseShift),
+    *(qml.IsingXX, qml.IsingYY, qml.IsingZZ, qml.IsingXY),
+}
+_IDLE = {qml.Identity, qml.GlobalPhase, qml.Barrier, qml.Snapshot}
+_MAX_MATRIX_WIRES = 3
+
+
+class Trace(NamedTuple):
+    """The points at `rows`, in rising order, all run `steps`."""
+
+    rows: np.ndarray
+    steps: list[Step]
+
+
+def trace(circuit: Circuit, X: np.ndarray, qubits: int) -> list[Trace]:
+    """One trace for each path that the points take through `circuit`."""
+    with qml.QueuingManager.stop_recording():
+        return list(_together(circuit, X, np.arange(len(X)), qubits, _MAX_BRANCH_DEPTH))
+
+
+def _together(
+    circuit: Circuit, X: np.ndarray, rows: np.ndarray, qubits: int, depth: int
+) -> Iterator[Trace]:
+    try:
+        steps = lower(circuit, Stacked(X[rows]), qubits)
+        if _agree(steps, lower(circuit, X[rows[0]].copy(), qubits)):
+            yield Trace(rows, steps)
+            return
+    except Branch as branch:
+        if depth:
+            yield from _together(circuit, X, rows[branch.taken], qubits, depth - 1)
+            yield from _together(circuit, X, rows[~branch.taken], qubits, depth - 1)
+            return
+    except (Unstackable, Exception):
+        pass  # a real fault in the circuit recurs below, as its author would see it
+    yield from _one_by_one(circuit, X, rows, qubits)
+
+
+def _one_by_one(circuit: Circuit, X: np.ndarray, rows: np.ndarray, qubits: int) -> Iterator[Trace]:
+    paths: dict[tuple, dict[int, list[Step]]] = defaultdict(dict)
+    for row in rows:
+        steps = lower(circuit, X[row].copy(), qubits)
+        paths[_path(steps)][row] = steps
+    for points in paths.values():
+        steps = [_stack(*alike) for alike in zip(*points.values(), strict=True)]
+        yield Trace(np.array(list(points)), steps)
+
+
+def _stack(first: Step, *others: Step) -> Step:
+    if not (others and first.parameters):
+        return first
+    parameters = zip(first.parameters, *(step.parameters for step in others), strict=True)
+    return first._replace(parameters=tuple(map(np.concatenate, parameters)))
+
+
+def _path(steps: list[Step]) -> tuple:
+    return tuple((step.operation, step.wires) for step in steps)
+
+
+def _agree(stacked: list[Step], plain: list[Step]) -> bool:
+    """Whether the stacked run did for its first point what a plain run does."""
+    ours, theirs = (
+        np.concatenate([[0], *(value[0].ravel() for step in steps for value in step.parameters)])
+        for steps in (stacked, plain)
+    )
+    return _path(stacked) == _path(plain) and np.abs(ours - theirs).max() < 1e-9
+
+
+class Step(NamedTuple):
+    """Each parameter's first axis runs over the points, or has length 1 if they all share it."""
+
+    operation: Any
+    wires: tuple[int, ...]
+    parameters: tuple[np.ndarray, ...]
+
+
+def pick(values: np.ndarray, points: slice) -> np.ndarray:
+    return values if len(values) == 1 else values[points]
+
+
+def record(circuit: Circuit, x: Any, qubits: int) -> list[qml.operation.Operator]:
+    """The operations that `circuit` applies for one point."""
+    with qml.queuing.AnnotatedQueue() as queue:
+        circuit(x, list(range(qubits)))
+    tape = qml.tape.QuantumScript.from_queue(queue)
+    if tape.measurements or not tape.operations:
+        raise ValueError("an embedding must apply gates and measure nothing; it is not a QNode")
+    if stray := {wire for op in tape.operations for wire in op.wires.labels} - set(range(qubits)):
+        raise ValueError(
+            f"the embedding acts on wires {list(stray)}, outside the {qubits} that it was given; "
+            "set the kernel's qubits"
+        )
+    with_arrays = (op for op in tape.operations if not all(map(np.isscalar, op.data)))
+    if isinstance(x, np.ndarray) and any(op.batch_size for op in with_arrays):
+        raise ValueError("an embedding takes one point, but it gave a gate a whole array of angles")
+    return tape.operations
+
+
+def lower(circuit: Circuit, x: np.ndarray | Stacked, qubits: int) -> list[Step]:
+    """The steps of `circuit`, with its templates decomposed."""
+    steps: list[Step] = []
+    used: set[int] = set()
+    pending = record(circuit, x, qubits)[::-1]
+    while pending:
+        op = pending.pop()
+        if type(op) in _IDLE:
+            continue
+        wires = op.wires.labels
+        if found := _elementary(op, fresh=used.isdisjoint(wires)):
+            steps.append(Step(found[0], wires, tuple(map(_over_points, found[1]))))
+            used.update(wires)
+        elif op.has_decomposition:
+            pending.extend(op.decomposition()[::-1])
+        else:
+            raise ValueError(
+                f"an embedding must be a unitary circuit, and {op.name} is not a unitary gate; "
+                "put noise in the kernel's depolarizing or its device"
+            )
+    return steps
+
+
+def _elementary(op: qml.operation.Operator, fresh: bool) -> tuple[Any, tuple] | None:
+    """The gate and parameters that stand for `op`, or None if it should be decomposed."""
+    if type(op) in _PLAIN:
+        return type(op), op.data
+    if type(op) is qml.MultiRZ and len(op.wires) == 2:
+        return qml.IsingZZ, op.data
+    if isinstance(op, qml.StatePrep) and fresh and not op.is_sparse:
+        return qml.StatePrep, op.data
+    varies = any(isinstance(value, Stacked) for value in op.data)
+    if not op.has_matrix or (
+        op.has_decomposition and (varies or len(op.wires) > _MAX_MATRIX_WIRES)
+    ):
+        return None
+    return qml.QubitUnitary, (op.matrix(),)
+
+
+def _over_points(parameter: Any) -> np.ndarray:
+    return parameter.values if isinstance(parameter, Stacked) else np.asarray(parameter)[None]

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binom
+
+from shofar.kernels.noise import NoiseModel
+from shofar.papers.report.markdown import markdown_table
+from shofar.papers.studies.classifiers.identities import identities
+from shofar.papers.studies.classifiers.perfect_shots import first_perfect
+from shofar.papers.studies.classifiers.printed_tables import beside_published
+from shofar.papers.studies.user_table import labelled_points
+from shofar.svm.model import KernelModel
+
+NEGATIVE = KernelModel(np.zeros(1), -1.0)
+
+
+def test_the_first_perfect_count_follows_the_closed_form():
+    # One entry of 0.9 and a threshold just over ½: a trial is right if most of its shots succeed.
+    kernel, model, sweep = np.array([[0.9]]), KernelModel(np.ones(1), -0.501), [1, 3, 5]
+    fits = {"right": dict.fromkeys(sweep, model), "wrong": dict.fromkeys(sweep, NEGATIVE)}
+    rng = np.random.default_rng(0)
+    runs = [
+        dict(first_perfect(kernel, np.ones(1), fits, NoiseModel(), 30, rng)) for _ in range(300)
+    ]
+    at_one, at_three = (binom.sf(shots // 2, shots, 0.9) ** 30 for shots in (1, 3))
+    share = np.mean([run.get("right") == 3 for run in runs])
+    assert share == pytest.approx((1 - at_one) * at_three, abs=0.08)
+    assert not any("wrong" in run for run in runs)
+
+
+def test_seeds_that_never_agree_are_shown_as_not_reached():
+    cells = pd.DataFrame({"row": "toy", "quantity": "N", "value": [2, np.inf, np.inf]})
+    table = beside_published(cells, {"quantities": ["N"], "rows": {"toy": [4096]}})
+    page = markdown_table(table, most_shots=2)
+    assert "**not reached** by N = 2<br>2 to not reached<br>paper: 4,096" in page
+
+
+def test_identities_tell_true_statements_from_false_ones():
+    holds = identities(depolarizing=0.05).set_index("source")["holds"]
+    assert set(holds.index[holds]) == {"Eq. 26", "Eq. 77", "Eq. 79"}
+
+
+def test_a_users_table_becomes_points_and_signs(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text("a;b;Kind\n1,5;2;no\n3;4,25;yes\n5;6;no\n")
+    table = labelled_points(path, "kind")
+    assert table["points"].tolist() == [[1.5, 2], [3, 4.25], [5, 6]]
+    assert table["labels"].tolist() == [-1, 1, -1]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b,y\n1,2,p\n3,,q\n5,6,p\n", "line 3: 'b' has no value"),
+        ("a,b,y\n1,red,p\n3,blue,q\n", r"\['b'\] hold text"),
+        ("a,y\n1,p\n2,q\n3,r\n", "3 classes"),
+    ],
+)
+def test_a_table_that_the_study_cannot_use_is_refused(tmp_path, text, cause):
+    path = tmp_path / "data.csv"
+    path.write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        labelled_points(path, "y")
