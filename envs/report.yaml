@@ -17,7 +17,7 @@ dependencies:
       - numpy==2.6.0
       - packaging==26.4
       - pandas==3.1.2
-      - pillow==13.0.0
+      - pillow==13.1.0
       - pyparsing==3.3.4
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
