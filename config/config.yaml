@@ -7,12 +7,8 @@ figure_dataset: circles
 datasets:
   circles: {generator: circles, train: 40, test: 360, standardise: all, embedding: angle}
   havlicek: {generator: havlicek, train: 40, test: 40, embedding: iqp}
-  moons: {generator: moons, train: 50, test: 350, embedding: iqp+angle}
+  moons: {generator: moons, train: 50, test: 350, standardise: all, embedding: iqp+angle}
   checkerboard:
-    {generator: checkerboard, train: 100, test: 300, standardise: all, scale: 3.2, embedding: iqp}
-  # Two other readings of the paper's text, to show how much the results depend on the reading.
-  moons_rx_first: {generator: moons, train: 50, test: 350, standardise: all, embedding: angle+iqp}
-  checkerboard_4q:
     {generator: checkerboard, train: 100, test: 300, standardise: all, repeat: 2, embedding: iqp}
   breast_cancer: &real
     generator: real

@@ -5,8 +5,6 @@ seeds_per_job: 2
 datasets:
   moons: null
   checkerboard: null
-  moons_rx_first: null
-  checkerboard_4q: null
   breast_cancer: null
   digits: null
 

@@ -4,7 +4,7 @@ from sklearn.svm import SVC
 
 from shofar.datasets.real import load_real
 from shofar.datasets.split import split_points
-from shofar.datasets.synthetic import GENERATORS, checkerboard, havlicek, make_split
+from shofar.datasets.synthetic import GENERATORS, checkerboard, havlicek, make_split, tiles
 from shofar.kernels.gram import fidelities
 
 
@@ -18,11 +18,19 @@ def test_splits_are_seeded_balanced_and_disjoint(generator):
     assert len(np.unique(np.vstack([first.train_x, first.test_x]), axis=0)) == 64
 
 
-def test_checkerboard_points_lie_mid_tile_and_neighbours_differ():
-    points, labels = checkerboard(400, seed=0)
-    tiles = np.floor(4 * points)
-    assert np.abs(points - (2 * tiles + 1) / 8).max() <= 1 / 16
-    assert np.array_equal(labels, -((-1) ** tiles.sum(axis=1)))
+def test_checkerboard_points_cluster_on_all_16_centres_and_neighbours_differ():
+    points, labels = checkerboard(2000, seed=0)
+    centres = np.round(points / (0.4 / 3))
+    assert np.array_equal(np.unique(centres, axis=0), np.argwhere(np.ones((4, 4))))
+    assert np.std(points - centres * 0.4 / 3) == pytest.approx(0.01, rel=0.05)
+    assert np.array_equal(labels, -((-1) ** centres.sum(axis=1)))
+
+
+def test_tile_points_lie_mid_tile_and_neighbours_differ():
+    points, labels = tiles(400, seed=0)
+    corners = np.floor(4 * points)
+    assert np.abs(points - (2 * corners + 1) / 8).max() <= 1 / 16
+    assert np.array_equal(labels, -((-1) ** corners.sum(axis=1)))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -21,7 +21,7 @@ properties:
       properties:
         generator:
           description: A synthetic generator, "real" for bundled data, or "table" for your file.
-          enum: [circles, havlicek, moons, checkerboard, real, table]
+          enum: [circles, havlicek, havlicek_2pi, moons, checkerboard, tiles, real, table]
         name: {description: Which bundled dataset., enum: [breast_cancer, wine, digits]}
         path: {description: "Your table, from where the command is typed.", type: string}
         label: {description: "The table's label column, with two classes.", type: string}
