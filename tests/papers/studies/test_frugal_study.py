@@ -8,7 +8,7 @@ from shofar.kernels.gram import fidelities
 from shofar.papers.studies.estimates import estimated_matrices
 from shofar.papers.studies.fits import shot_sweep
 from shofar.papers.studies.frugal import summaries
-from shofar.papers.studies.frugal.baseline import shofar_baseline
+from shofar.papers.studies.frugal.baseline import fresh_fits, paper_baseline, stored_fits
 from shofar.papers.studies.frugal.savings import savings, train
 from shofar.papers.studies.training import train_nominal, train_robust
 
@@ -16,27 +16,30 @@ LABELS = np.tile([1, -1], 10)
 
 
 def baseline(fits, overlap):
-    """The baseline of one-dimensional, perfectly separable data, given (β₀, β₁, b) at each N."""
-    arrays = {
-        "train": (np.equal.outer(LABELS, LABELS)).astype(float),
-        "train_labels": LABELS,
-        "shots": np.array(list(fits)),
-        "47/gates/beta": np.pad([fit[:2] for fit in fits.values()], [(0, 0), (0, 18)]),
-        "47/gates/intercept": np.array([fit[2] for fit in fits.values()]),
-    }
-    return shofar_baseline(arrays, math.exp(-2), 10, overlap)
+    """The baseline of one-dimensional, separable data, given (β₀, β₁, b) by program and N."""
+    arrays = {"shots": np.array([2, 4, 8])}
+    for program in ("47", "62"):
+        rows = np.array([fits.get((program, shots), (0, 0, 1.0)) for shots in arrays["shots"]])
+        arrays[f"{program}/gates/beta"] = np.pad(rows[:, :2], [(0, 0), (0, 18)])
+        arrays[f"{program}/gates/intercept"] = rows[:, 2]
+    *beta, intercept = fits.get("8", (0, 0, 1.0))
+    arrays |= {"nominal/beta": np.pad(beta, (0, 18)), "nominal/intercept": intercept}
+    kernel = np.equal.outer(LABELS, LABELS).astype(float)
+    return paper_baseline(stored_fits(arrays), kernel, LABELS, math.exp(-2), 10, overlap)
 
 
-def test_the_baseline_is_theorem_2s_least_total_among_the_fits_that_qualify():
-    # At N = 8: two support vectors, ‖β‖₂² = 10, ‖β‖₁ = 4 and γ = 1. N = 2 is out of range.
-    fits = {2: (1.0, -1.0, 0.0), 4: (0.0, 0.0, 1.0), 8: (3.0, -1.0, 0.0), 16: (9.0, -1.0, 0.0)}
-    assert baseline(fits, overlap=False) == pytest.approx((20, 16))
+@pytest.mark.parametrize("best", ["8", ("47", 4), ("62", 8)])
+def test_the_baseline_is_theorem_2s_least_total_over_three_programs(best):
+    # The best has two support vectors, ‖β‖₂² = 10, ‖β‖₁ = 4 and γ = 1. N = 2 is out of range.
+    fits = dict.fromkeys(["8", ("47", 8), ("62", 4)], (9.0, -1.0, 0.0))
+    fits |= {("62", 2): (1.0, -1.0, 0.0), best: (3.0, -1.0, 0.0)}
+    assert baseline(fits, overlap=False) == (pytest.approx(20), pytest.approx(16), best[0])
 
 
 def test_where_classes_overlap_an_inaccurate_fit_is_no_baseline():
-    one_sided = (0.01, -0.01, 5.0)
-    assert baseline({4: one_sided, 8: (3.0, -1.0, 0.0)}, overlap=True).equal == pytest.approx(20)
-    assert math.isnan(baseline({4: one_sided}, overlap=True).equal)
+    one_sided = {("47", 4): (0.01, -0.01, 5.0)}
+    assert baseline(one_sided | {"8": (3.0, -1.0, 0.0)}, overlap=True).equal == pytest.approx(20)
+    assert math.isnan(baseline(one_sided, overlap=True).equal)
 
 
 def test_each_step_saves_shots_on_circles():
@@ -48,12 +51,17 @@ def test_each_step_saves_shots_on_circles():
         "test_labels": split.test_y,
     }
     arrays |= estimated_matrices(arrays, 100, "circles", {"l2": 0.1, "l1": 0.01}, 0.01)
-    arrays |= train_nominal(arrays, 1000) | train_robust(arrays, shot_sweep(12), 1000, 0.01)
+    arrays |= train_nominal(arrays, 1000) | train_robust(arrays, shot_sweep(16), 1000, 0.01)
     arrays = {name: np.asarray(value) for name, value in (arrays | train(arrays)).items()}
     runs = savings(arrays, 100, "circles", 1000, False, 0.01, 360).assign(dataset="circles")
     steps = summaries.ablation_table(runs, ["circles"]).filter(like="margin").iloc[0]
     assert steps.is_monotonic_increasing
     summary = summaries.summary_table(runs, ["circles"]).iloc[0]
-    assert summary["margin_saving"] > 8
-    assert summary["any_saving"] > 1.8
+    assert summary["margin_saving"] > 6
+    assert summary["any_saving"] > 1.4
     assert summary["any_certified"] > 0.97
+    kernel, labels = arrays["train"], split.train_y
+    fresh = paper_baseline(
+        fresh_fits(kernel, labels, 1000), kernel, labels, 0.01 / 360, 1000, False
+    )
+    assert summary["baseline_shots"] == pytest.approx(fresh.equal, rel=1e-3)

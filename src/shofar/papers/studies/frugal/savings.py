@@ -12,7 +12,12 @@ from shofar.frugal.sequential import GUARANTEES, default_cap
 from shofar.frugal.training import train_frugal
 from shofar.kernels.noise import NoiseModel
 from shofar.papers.studies.fits import nominal_model
-from shofar.papers.studies.frugal.baseline import shofar_baseline, theorem_margin, theorem_total
+from shofar.papers.studies.frugal.baseline import (
+    paper_baseline,
+    stored_fits,
+    theorem_margin,
+    theorem_total,
+)
 from shofar.papers.studies.frugal.steps import CAPS, HEADLINE_CAP, STEPS
 from shofar.papers.studies.store import Arrays
 from shofar.streams import stream
@@ -38,12 +43,13 @@ def savings(
     """A row for each guarantee, step of the ablation and cap. `delta` covers the whole test set."""
     test, truth = arrays["test"], arrays["test_labels"]
     point_delta = delta / len(test)
-    baseline = shofar_baseline(arrays, point_delta, C, overlap)
+    kernel, labels = arrays["train"], arrays["train_labels"]
+    baseline = paper_baseline(stored_fits(arrays), kernel, labels, point_delta, C, overlap)
     tiled = np.tile(np.arange(len(test)), math.ceil(predictions / len(test)))
 
     def run(guarantee: str, step: str, cap: int) -> dict:
         model, rule = frugal_fit(arrays, guarantee)
-        gamma = theorem_margin(model, arrays["train"], arrays["train_labels"], overlap)
+        gamma = theorem_margin(model, kernel, labels, overlap)
         limit = cap * baseline.equal
         result = predict_simulated(
             test[np.ix_(tiled, model.support)],
