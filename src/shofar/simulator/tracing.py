@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,11 @@ _PLAIN = {
     *(qml.CRX, qml.CRY, qml.CRZ, qml.CRot, qml.ControlledPhaseShift),
     *(qml.IsingXX, qml.IsingYY, qml.IsingZZ, qml.IsingXY),
 }
+_QUARTER_TURNS = {
+    qml.S: (qml.RZ, np.pi / 2),
+    qml.T: (qml.RZ, np.pi / 4),
+    qml.SX: (qml.RX, np.pi / 2),
+}
 _IDLE = {qml.Identity, qml.GlobalPhase, qml.Barrier, qml.Snapshot}
 _MAX_MATRIX_WIRES = 3
 
@@ -32,34 +38,36 @@ class Trace(NamedTuple):
     steps: list[Step]
 
 
-def trace(circuit: Circuit, X: np.ndarray, qubits: int) -> list[Trace]:
-    """One trace for each path that the points take through `circuit`."""
+def trace(circuit: Circuit, X: np.ndarray, qubits: int, native: bool = False) -> list[Trace]:
+    """One trace for each path that the points take through `circuit`.
+
+    With `native`, steps are named gates that a device can run, and not matrices or whole states.
+    """
+    lowered = partial(lower, circuit, qubits=qubits, native=native)
     with qml.QueuingManager.stop_recording():
-        return list(_together(circuit, X, np.arange(len(X)), qubits, _MAX_BRANCH_DEPTH))
+        return list(_together(lowered, X, np.arange(len(X)), _MAX_BRANCH_DEPTH))
 
 
-def _together(
-    circuit: Circuit, X: np.ndarray, rows: np.ndarray, qubits: int, depth: int
-) -> Iterator[Trace]:
+def _together(lowered: Callable, X: np.ndarray, rows: np.ndarray, depth: int) -> Iterator[Trace]:
     try:
-        steps = lower(circuit, Stacked(X[rows]), qubits)
-        if _agree(steps, lower(circuit, X[rows[0]].copy(), qubits)):
+        steps = lowered(Stacked(X[rows]))
+        if _agree(steps, lowered(X[rows[0]].copy())):
             yield Trace(rows, steps)
             return
     except Branch as branch:
         if depth:
-            yield from _together(circuit, X, rows[branch.taken], qubits, depth - 1)
-            yield from _together(circuit, X, rows[~branch.taken], qubits, depth - 1)
+            yield from _together(lowered, X, rows[branch.taken], depth - 1)
+            yield from _together(lowered, X, rows[~branch.taken], depth - 1)
             return
     except (Unstackable, Exception):
         pass  # a real fault in the circuit recurs below, as its author would see it
-    yield from _one_by_one(circuit, X, rows, qubits)
+    yield from _one_by_one(lowered, X, rows)
 
 
-def _one_by_one(circuit: Circuit, X: np.ndarray, rows: np.ndarray, qubits: int) -> Iterator[Trace]:
+def _one_by_one(lowered: Callable, X: np.ndarray, rows: np.ndarray) -> Iterator[Trace]:
     paths: dict[tuple, dict[int, list[Step]]] = defaultdict(dict)
     for row in rows:
-        steps = lower(circuit, X[row].copy(), qubits)
+        steps = lowered(X[row].copy())
         paths[_path(steps)][row] = steps
     for points in paths.values():
         steps = [_stack(*alike) for alike in zip(*points.values(), strict=True)]
@@ -98,6 +106,24 @@ def pick(values: np.ndarray, points: slice) -> np.ndarray:
     return values if len(values) == 1 else values[points]
 
 
+def inverse(steps: list[Step]) -> list[Step]:
+    """Native steps that undo native `steps`, up to a global phase."""
+    return [_undo(step) for step in reversed(steps)]
+
+
+def _undo(step: Step) -> Step:
+    gate, wires, parameters = step
+    if gate in _QUARTER_TURNS:
+        rotation, angle = _QUARTER_TURNS[gate]
+        return Step(rotation, wires, (np.array([-angle]),))
+    if gate is qml.QubitUnitary:
+        return Step(gate, wires, (parameters[0].conj().swapaxes(1, 2),))
+    if gate in (qml.U2, qml.U3):
+        theta, phi, delta = (np.array([np.pi / 2]), *parameters)[-3:]
+        return Step(qml.U3, wires, (-theta, -delta, -phi))
+    return Step(gate, wires, tuple(-angle for angle in reversed(parameters)))
+
+
 def record(circuit: Circuit, x: Any, qubits: int) -> list[qml.operation.Operator]:
     """The operations that `circuit` applies for one point."""
     with qml.queuing.AnnotatedQueue() as queue:
@@ -116,7 +142,9 @@ def record(circuit: Circuit, x: Any, qubits: int) -> list[qml.operation.Operator
     return tape.operations
 
 
-def lower(circuit: Circuit, x: np.ndarray | Stacked, qubits: int) -> list[Step]:
+def lower(
+    circuit: Circuit, x: np.ndarray | Stacked, qubits: int, native: bool = False
+) -> list[Step]:
     """The steps of `circuit`, with its templates decomposed."""
     steps: list[Step] = []
     used: set[int] = set()
@@ -126,7 +154,7 @@ def lower(circuit: Circuit, x: np.ndarray | Stacked, qubits: int) -> list[Step]:
         if type(op) in _IDLE:
             continue
         wires = op.wires.labels
-        if found := _elementary(op, fresh=used.isdisjoint(wires)):
+        if found := _elementary(op, used.isdisjoint(wires), native):
             steps.append(Step(found[0], wires, tuple(map(_over_points, found[1]))))
             used.update(wires)
         elif op.has_decomposition:
@@ -139,12 +167,14 @@ def lower(circuit: Circuit, x: np.ndarray | Stacked, qubits: int) -> list[Step]:
     return steps
 
 
-def _elementary(op: qml.operation.Operator, fresh: bool) -> tuple[Any, tuple] | None:
+def _elementary(op: qml.operation.Operator, fresh: bool, native: bool) -> tuple[Any, tuple] | None:
     """The gate and parameters that stand for `op`, or None if it should be decomposed."""
-    if type(op) in _PLAIN:
-        return type(op), op.data
     if type(op) is qml.MultiRZ and len(op.wires) == 2:
         return qml.IsingZZ, op.data
+    if native and (type(op) not in _PLAIN or type(op) is qml.QubitUnitary) and op.has_decomposition:
+        return None
+    if type(op) in _PLAIN:
+        return type(op), op.data
     if isinstance(op, qml.StatePrep) and fresh and not op.is_sparse:
         return qml.StatePrep, op.data
     varies = any(isinstance(value, Stacked) for value in op.data)
