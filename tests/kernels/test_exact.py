@@ -229,7 +229,6 @@ def test_embedding_by_import_path():
     [
         ("iqp", (300, 20), "too many qubits.*300 states of 20"),
         ("angle+iqp", (10, 5000), "too many qubits"),
-        (qml.IQPEmbedding, (10, 30), "too many qubits"),
         ("angle", (50_000, 2), "50,000 × 50,000"),
     ],
 )

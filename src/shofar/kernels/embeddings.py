@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,13 @@ def iqp(x: Any, wires: Sequence[int]) -> None:
     qml.IQPEmbedding(x, wires)
 
 
-EMBEDDINGS: dict[str, Circuit] = {"angle": angle, "iqp": iqp}
+def chain(x: Any, wires: Sequence[int]) -> None:
+    """`iqp` with ZZ rotations between neighbours only, so it needs no SWAP on a line of qubits."""
+    pairs = list(pairwise(wires))
+    qml.IQPEmbedding(x, wires, pattern=pairs[::2] + pairs[1::2])
+
+
+EMBEDDINGS: dict[str, Circuit] = {"angle": angle, "iqp": iqp, "chain": chain}
 
 
 def is_import(embedding: Embedding) -> bool:

@@ -1,17 +1,37 @@
 """Exact kernel matrices."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import zgemm, zherk
 
 from shofar.kernels.embeddings import Embedding, resolve
+from shofar.simulator.chain import Chains, chain_fidelities
+from shofar.simulator.registers import TRUNCATION, Register, split
 from shofar.simulator.states import MEMORY_GB, prepare, require_matrix_memory, require_state_memory
-from shofar.simulator.tracing import Trace, trace
+from shofar.simulator.tracing import trace
 
 _BLOCK = 256
 _FEW_QUBITS = 3
 _STREAMED_AMPLITUDES = 2**24
-_MIN_REGISTER = 4  # narrower registers would save less than their pass over the matrix costs
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """How the exact kernel of some points is computed.
+
+    Attributes
+    ----------
+    qubits : the most that are simulated together.
+    bond : the widest bond of a matrix product state, or None if state vectors serve.
+    error : no entry is further than this from the circuit's own, apart from rounding.
+    """
+
+    qubits: int
+    bond: int | None
+    error: float
 
 
 def fidelities(
@@ -20,6 +40,7 @@ def fidelities(
     Y: ArrayLike | None = None,
     qubits: int | None = None,
     memory_gb: float = MEMORY_GB,
+    truncation: float = TRUNCATION,
 ) -> np.ndarray:
     """|⟨φ(x)|φ(y)⟩|² for each row x of X and y of Y. Without Y it is exactly symmetric.
 
@@ -28,25 +49,42 @@ def fidelities(
     X = np.asarray(X, dtype=float)
     Y = None if Y is None else np.asarray(Y, dtype=float)
     if Y is not None and len(Y) > len(X):
-        return fidelities(embedding, Y, X, qubits, memory_gb).T
+        return fidelities(embedding, Y, X, qubits, memory_gb, truncation).T
     qubits = qubits or X.shape[1]
     held = len(X if Y is None else Y)
     require_matrix_memory(len(X), held, memory_gb)
-    if isinstance(embedding, str) and "iqp" in embedding.split("+"):
-        # Refuse before its n² gates are built.
-        require_state_memory(held, qubits, memory_gb)
-    traces = trace(resolve(embedding), X if Y is None else np.concatenate([Y, X]), qubits)
+    points = X if Y is None else np.concatenate([Y, X])
     if qubits <= _FEW_QUBITS:
-        states = prepare(traces, list(range(qubits)), range(sum(len(rows) for rows, _ in traces)))
+        traces = trace(resolve(embedding), points, qubits)
+        states = prepare(traces, list(range(qubits)), range(len(points)))
         return _from_density_matrices(states, None if Y is None else held)
-    registers = _registers(traces, qubits)
-    require_state_memory(held, max(map(len, registers)), memory_gb)
+    parts = registers(embedding, points, qubits, held, memory_gb, truncation)
     matrix = np.ones((len(X), held))
-    for wires in registers:
-        (_multiply_upper if Y is None else _multiply_streamed)(matrix, traces, wires)
+    for register in parts:
+        (_multiply_upper if Y is None else _multiply_streamed)(matrix, register)
     if Y is None:
         _mirror(matrix)
     return np.minimum(matrix, 1, out=matrix)
+
+
+def registers(
+    embedding: Embedding, X: np.ndarray, qubits: int, held: int, memory_gb: float, truncation: float
+) -> list[Register]:
+    """The registers of the embedding at the points X, of which `held` are in memory at once."""
+    if isinstance(embedding, str) and "iqp" in embedding.split("+"):
+        # Refuse before its n² gates are built.
+        require_state_memory(held, qubits, memory_gb)
+    return split(trace(resolve(embedding), X, qubits), qubits, held, memory_gb, truncation)
+
+
+def describe(parts: list[Register], points: int) -> Simulation:
+    states = (part.states(range(points)) for part in parts if part.tolerance is not None)
+    chains = [state for state in states if isinstance(state, Chains)]
+    return Simulation(
+        qubits=max(len(part.wires) for part in parts),
+        bond=max((chain.bond for chain in chains), default=None),
+        error=2 * float(np.max(sum(chain.errors for chain in chains))),
+    )
 
 
 def _from_density_matrices(states: np.ndarray, columns: int | None) -> np.ndarray:
@@ -60,39 +98,29 @@ def _from_density_matrices(states: np.ndarray, columns: int | None) -> np.ndarra
     return matrix.clip(0, 1, out=matrix)
 
 
-def _registers(traces: list[Trace], qubits: int) -> list[list[int]]:
-    joined = {wire: frozenset([wire]) for wire in range(qubits)}
-    for wires in {step.wires for _, steps in traces for step in steps}:
-        union = frozenset().union(*(joined[wire] for wire in wires))
-        joined.update(dict.fromkeys(union, union))
-    registers: list[list[int]] = []
-    for group in dict.fromkeys(joined.values()):
-        if registers and len(registers[-1]) + len(group) <= _MIN_REGISTER:
-            registers[-1] += sorted(group)
-        else:
-            registers.append(sorted(group))
-    return registers
-
-
-def _multiply(matrix: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+def _multiply(matrix: np.ndarray, left: Any, right: Any) -> None:
+    if isinstance(left, Chains):
+        matrix *= chain_fidelities(left, right)
+        return
     for first in range(0, len(left), _BLOCK):
         block = slice(first, first + _BLOCK)
         # BLAS conjugates as it goes, so the states are never copied.
         matrix[block] *= _squared(zgemm(1, right.T, left[block].T, trans_a=2).T)
 
 
-def _multiply_streamed(matrix: np.ndarray, traces: list[Trace], wires: list[int]) -> None:
+def _multiply_streamed(matrix: np.ndarray, register: Register) -> None:
     """Hold the columns' states, which are traced first, and pass the rows' states by them."""
     rows, held = matrix.shape
-    columns = prepare(traces, wires, range(held))
-    size = max(1, _STREAMED_AMPLITUDES >> len(wires))
-    for first in range(0, rows, size):
-        block = slice(first, first + size)
-        _multiply(matrix[block], prepare(traces, wires, range(held, held + rows)[block]), columns)
+    columns = register.states(range(held))
+    for block in register.blocks(range(held, held + rows), _STREAMED_AMPLITUDES):
+        _multiply(matrix[block.start - held : block.stop - held], register.states(block), columns)
 
 
-def _multiply_upper(matrix: np.ndarray, traces: list[Trace], wires: list[int]) -> None:
-    states = prepare(traces, wires, range(len(matrix)))
+def _multiply_upper(matrix: np.ndarray, register: Register) -> None:
+    states = register.states(range(len(matrix)))
+    if isinstance(states, Chains):
+        matrix *= chain_fidelities(states)
+        return
     for first in range(0, len(states), _BLOCK):
         block, later = slice(first, first + _BLOCK), slice(first + _BLOCK, None)
         matrix[block, block] *= _squared(zherk(1, states[block].T, trans=2, lower=1).T)

@@ -9,7 +9,7 @@ import pennylane as qml
 from numpy.typing import ArrayLike
 
 from shofar.simulator.statevector import run_schedule, schedule
-from shofar.simulator.tracing import Circuit, Step, Trace, pick, trace
+from shofar.simulator.tracing import Circuit, Step, Trace, pick, restrict, trace
 
 MEMORY_GB = 4.0
 
@@ -35,27 +35,20 @@ def states(
 def prepare(traces: list[Trace], wires: list[int], points: range) -> np.ndarray:
     """The states of some traced points on `wires`, which must be entangled with no others."""
     out = np.empty((len(points), 2 ** len(wires)), dtype=complex)
-    place = {wire: index for index, wire in enumerate(wires)}
     lightning = cache(lambda: qml.device("lightning.qubit", wires=len(wires), seed=0))
-    for rows, steps in traces:
-        part = slice(*rows.searchsorted([points.start, points.stop]))
-        if not len(targets := rows[part] - points.start):
-            continue
-        own = [
-            Step(
-                gate, tuple([place[wire] for wire in acted]), tuple([pick(v, part) for v in values])
-            )
-            for gate, acted, values in steps
-            if acted[0] in place
-        ]
-        for chunk, vectors in _run(own, len(wires), len(targets), lightning):
-            out[targets[chunk]] = vectors
-    if not (np.abs(np.vecdot(out, out) - 1) < 1e-6).all():
+    for rows, steps in restrict(traces, wires, points):
+        for chunk, vectors in _run(steps, len(wires), len(rows), lightning):
+            out[rows[chunk]] = vectors
+    require_unit_norms(np.vecdot(out, out))
+    return out
+
+
+def require_unit_norms(norms: np.ndarray) -> None:
+    if not (np.abs(norms - 1) < 1e-6).all():
         raise ValueError(
             "the embedding gives a state whose norm is not 1: "
             "one of its angles is NaN or infinite, or a gate is not unitary"
         )
-    return out
 
 
 def _run(
@@ -88,14 +81,18 @@ def _run_on_lightning(
         yield chunk, device.execute(tape)
 
 
-def require_state_memory(rows: int, qubits: int, memory_gb: float) -> None:
+def states_fit(rows: int, qubits: int, memory_gb: float) -> bool:
     # The simulator works on a few copies of a state besides.
-    if (rows + 4) * 16 * 2**qubits > memory_gb * 2**30:
+    return (rows + 4) * 16 * 2**qubits <= memory_gb * 2**30
+
+
+def require_state_memory(rows: int, qubits: int, memory_gb: float) -> None:
+    if not states_fit(rows, qubits, memory_gb):
         most = max(0, int(np.log2(memory_gb * 2**30 / (rows + 4) / 16)))
         raise MemoryLimitError(
             f"too many qubits: {rows:,} states of {qubits} entangled qubits do not fit in "
             f"memory_gb={memory_gb:g}, which holds them up to {most} qubits; select fewer "
-            "features, use the 'angle' embedding or raise memory_gb"
+            "features, use the 'angle' or 'chain' embedding or raise memory_gb"
         )
 
 

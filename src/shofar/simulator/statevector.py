@@ -35,7 +35,7 @@ def run_schedule(
         state = product.at(chunk)
         for fused in passes:
             if isinstance(fused, Gate):
-                state = _apply(pick(fused.matrices, chunk), fused.wires, state)
+                state = apply_gate(pick(fused.matrices, chunk), fused.wires, state)
             elif isinstance(fused, _Product):
                 state = state * fused.at(chunk)
             else:
@@ -66,19 +66,24 @@ def _fuse(run: Run, qubits: int) -> Gate | _Product | np.ndarray:
     if run.kind == "permutation":
         order = np.arange(2**qubits, dtype=float).reshape(1, *[2] * qubits)
         for gate in run.gates:
-            order = _apply(gate.matrices.real, gate.wires, order)
+            order = apply_gate(gate.matrices.real, gate.wires, order)
         return order.ravel().astype(np.intp)
-    if len(run.gates) == 1:
-        return run.gates[0]
-    wires = sorted(run.wires)
+    return merge(run.gates)
+
+
+def merge(gates: list[Gate]) -> Gate:
+    """One gate that does what `gates` do in turn."""
+    if len(gates) == 1:
+        return gates[0]
+    wires = sorted({wire for gate in gates for wire in gate.wires})
     size = 2 ** len(wires)
     block = np.eye(size).reshape(1, *[2] * len(wires), size)
-    for gate in run.gates:
-        block = _apply(gate.matrices, tuple(map(wires.index, gate.wires)), block)
+    for gate in gates:
+        block = apply_gate(gate.matrices, tuple(map(wires.index, gate.wires)), block)
     return Gate(tuple(wires), block.reshape(-1, size, size))
 
 
-def _apply(matrices: np.ndarray, wires: tuple[int, ...], state: np.ndarray) -> np.ndarray:
+def apply_gate(matrices: np.ndarray, wires: tuple[int, ...], state: np.ndarray) -> np.ndarray:
     """Apply a gate to states of shape (points, 2, ..., 2)."""
     axes = [wire + 1 for wire in wires]
     order = [0, *axes, *(axis for axis in range(1, state.ndim) if axis not in axes)]
@@ -134,7 +139,7 @@ def schedule(steps: list[Step], qubits: int) -> tuple[Factors, list[Run]]:
                 del factors[wire,]
             factors[step.wires] = step.parameters[0].astype(complex)
             continue
-        matrices = _matrices(step)
+        matrices = gate_matrices(step)
         after = max(latest.get(wire, -1) for wire in step.wires)
         if after < 0 and step.wires in factors:
             factors[step.wires] = np.einsum("...ij,...j", matrices, factors[step.wires])
@@ -147,7 +152,7 @@ def schedule(steps: list[Step], qubits: int) -> tuple[Factors, list[Run]]:
     return factors, runs
 
 
-def _matrices(step: Step) -> np.ndarray:
+def gate_matrices(step: Step) -> np.ndarray:
     if not step.parameters:
         return _fixed_matrix(step.operation)
     matrices = step.operation.compute_matrix(*np.broadcast_arrays(*step.parameters))

@@ -124,6 +124,22 @@ def _undo(step: Step) -> Step:
     return Step(gate, wires, tuple(-angle for angle in reversed(parameters)))
 
 
+def restrict(traces: list[Trace], wires: list[int], points: range) -> list[Trace]:
+    """What some points do on `wires`, which no gate joins to others. Both are renumbered from 0."""
+    place = {wire: index for index, wire in enumerate(wires)}
+    restricted = []
+    for rows, steps in traces:
+        part = slice(*rows.searchsorted([points.start, points.stop]))
+        if part.start < part.stop:
+            own = [
+                Step(gate, tuple([place[w] for w in acted]), tuple([pick(v, part) for v in values]))
+                for gate, acted, values in steps
+                if acted[0] in place
+            ]
+            restricted.append(Trace(rows[part] - points.start, own))
+    return restricted
+
+
 def record(circuit: Circuit, x: Any, qubits: int) -> list[qml.operation.Operator]:
     """The operations that `circuit` applies for one point."""
     with qml.queuing.AnnotatedQueue() as queue:
