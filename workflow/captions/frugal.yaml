@@ -1,23 +1,25 @@
 frugal_savings:
-  title: Shots saved against ShofaR
+  title: Shots saved against the paper's best
   caption: >-
     The baseline's total shots over FrugalSVC's mean total shots for a test point, with GATES
-    circuits. Bars are medians over seeds and lines span the quartiles. The geometric mean covers
-    the paper's datasets, in full colour. The baseline is program 47 at the N that minimises
-    Theorem 2's total. Both sides get the same δ, and max_shots is 10 times the baseline.
+    circuits and the default guarantee. Dots are medians over seeds, lines span the quartiles, and
+    diamonds are geometric means. The baseline is Theorem 2's least total over programs 8, 47 and
+    62 and over N. Both sides get the same δ, and max_shots is 10 times the baseline.
 frugal_summary:
   title: Total shots for a prediction
   caption: >-
-    Medians over seeds, for the default guarantee, "any", and for "margin". A saving is the median
-    of each seed's ratio. Every shot is counted, those of uncertified points too. "any certified"
-    is the share of test points certified. "inside margin" is the share to which "margin", like
-    Theorem 2, promises nothing. The geometric mean covers the paper's datasets.
+    For the default guarantee, "any", and for "margin". Shots are medians over seeds, and a saving
+    is the median of each seed's ratio. Every shot is counted, those of uncertified points too.
+    "cap" is max_shots over the baseline. "any certified" is the mean share of test points
+    certified. "inside margin" is the mean share to which "margin", like Theorem 2, promises
+    nothing. The rows "paper's datasets" and "real data" hold geometric means of the rows above
+    them, and plain means of the shares.
 frugal_accuracy:
   title: Accuracy of the measured labels
   caption: >-
     Mean test accuracy of the exact nominal SVM, and each guarantee's difference from it in
     points. "largest margin over gamma" compares margin_ with the baseline's definition of γ, in the
-    worst seed. "most rounds" is the most rounds of measurement that any batch took.
+    worst seed.
 frugal_caps:
   title: The cap on shots
   caption: >-
@@ -26,15 +28,16 @@ frugal_caps:
 frugal_ablation:
   title: Where the saving comes from
   caption: >-
-    The saving as each step is added to those before it: allocation of shots by |β| in ShofaR's
-    own model, training for total shots, sequential stopping at the worst-case variance, and bets
+    The saving as each step is added to those before it: allocation of shots by |β| in the
+    paper's own models, training for total shots, sequential stopping at the worst-case variance, and bets
     on the measured variance. "any" has no form with a fixed number of shots, so it starts at
     stopping.
 frugal_accuracy_curves:
   title: Accuracy against total shots
   caption: >-
-    Mean accuracy against median shots, over seeds. The nominal SVM and the ShofaR programs are swept over N. FrugalSVC is
-    swept over max_shots and drawn at its mean shots, so its curves end where it stops by itself.
+    Mean accuracy against median shots, over seeds. The nominal SVM and programs 47 and 62 are swept
+    over N. FrugalSVC, under its default guarantee, is swept over max_shots and drawn at its mean
+    shots, so its curve ends where it stops by itself.
 frugal_reliability_curves:
   title: Reliability against total shots
   caption: >-

@@ -83,6 +83,7 @@ rule frugal_tables:
     output:
         **tables(*FRUGAL_TABLES),
         **figure_data(*FRUGAL_FIGURES),
+        frugal_seeds="outputs/seeds/frugal_savings.csv",
     log:
         "logs/frugal_tables.log",
     benchmark:

@@ -1,10 +1,12 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from shofar.datasets.synthetic import make_split
 from shofar.kernels.gram import fidelities
+from shofar.papers.studies.errors import mean_with_error, with_errors
 from shofar.papers.studies.estimates import estimated_matrices
 from shofar.papers.studies.fits import shot_sweep
 from shofar.papers.studies.frugal import summaries
@@ -53,10 +55,12 @@ def test_each_step_saves_shots_on_circles():
     arrays |= estimated_matrices(arrays, 100, "circles", {"l2": 0.1, "l1": 0.01}, 0.01)
     arrays |= train_nominal(arrays, 1000) | train_robust(arrays, shot_sweep(16), 1000, 0.01)
     arrays = {name: np.asarray(value) for name, value in (arrays | train(arrays)).items()}
-    runs = savings(arrays, 100, "circles", 1000, False, 0.01, 360).assign(dataset="circles")
-    steps = summaries.ablation_table(runs, ["circles"]).filter(like="margin").iloc[0]
-    assert steps.is_monotonic_increasing
-    summary = summaries.summary_table(runs, ["circles"]).iloc[0]
+    runs = savings(arrays, 100, "circles", 1000, False, 0.01, 720)
+    runs = summaries.grouped(runs.assign(dataset="circles", seed=100), ["circles"])
+    steps = summaries.ablation_table(runs).iloc[0]
+    assert 1 < steps["margin_allocation"] < steps["margin_stopping"] < steps["margin_variance"]
+    assert steps["any_stopping"] < steps["any_variance"]
+    summary = summaries.summary_table(runs).iloc[0]
     assert summary["margin_saving"] > 6
     assert summary["any_saving"] > 1.4
     assert summary["any_certified"] > 0.97
@@ -65,3 +69,29 @@ def test_each_step_saves_shots_on_circles():
         fresh_fits(kernel, labels, 1000), kernel, labels, 0.01 / 360, 1000, False
     )
     assert summary["baseline_shots"] == pytest.approx(fresh.equal, rel=1e-3)
+
+
+def test_real_data_has_means_of_its_own_beside_the_papers_datasets():
+    savings_by_dataset = {"wine": 0.5, "circles": 2, "reading": 100, "moons": 8, "digits": 2}
+    runs = pd.DataFrame(
+        {"dataset": name, "saving": saving, "certified": saving / 100, "cap": cap}
+        | {"seed": 0, "guarantee": "any", "step": "variance", "overlap": name in ("wine", "digits")}
+        for name, saving in savings_by_dataset.items()
+        for cap in summaries.CAPS
+    )
+    table = summaries.caps_table(summaries.grouped(runs, ["circles", "moons"])).set_index("dataset")
+    assert table.loc["paper's datasets"].tolist() == [4, 0.05] * 3
+    assert table.loc["real data"].tolist() == [1, 0.0125] * 3
+    assert table.index[-1] == "reading"
+
+
+def test_a_summarys_error_is_the_spread_of_honest_reruns():
+    rng, chances = np.random.default_rng(0), np.linspace(0.05, 0.95, 30)
+
+    def runs():
+        draws = rng.binomial(50, chances, (10, 4, 30))
+        return pd.DataFrame(mean_with_error("shots", seed) for seed in draws)
+
+    spread = np.std([runs()["shots"].mean() for _ in range(200)])
+    table = with_errors(lambda table: table[["shots"]].agg(["mean"]), runs())
+    assert table["shots_se"].item() == pytest.approx(spread, rel=0.4)

@@ -1,46 +1,48 @@
-"""The frugal classifier's savings, and every classifier's curve against total shots."""
+"""The frugal classifier's savings, and the classifiers' curves against total shots."""
 
 import math
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from shofar.display.style import Drawing, panels, series
-from shofar.papers.studies.frugal.steps import MEAN_ROW
+from shofar.display.style import Drawing, panels
+from shofar.papers.studies.frugal.summaries import GROUPS, HEADLINE_CAP
 
-_TITLES = {
-    "any": '"any" (default): holds for every point',
-    "margin": '"margin": holds outside the margin',
-}
 _LEAST_DISAGREEMENT = 1e-4
+_DASHES = ["solid", "dotted", "dashed", "dashdot"]
 
 
 def draw_savings(data: pd.DataFrame) -> Figure:
-    data = data.sort_values("headline", ascending=False, kind="stable")
-    names = list(data["dataset"].unique())
-    figure, axes = panels(1, 2, height=0.9 + 0.22 * len(names), sharex=True, sharey=True)
-    for index, (axis, (guarantee, title)) in enumerate(zip(axes, _TITLES.items(), strict=True)):
-        for row in data[data["guarantee"] == guarantee].itertuples():
-            place = names.index(row.dataset)
-            strength = 1 if row.headline else 0.5
-            axis.barh(place, row.median - 1, 0.66, left=1, color=f"C{index}", alpha=strength)
-            axis.hlines(place, row.q25, row.q75, color="black", linewidth=0.8)
-            axis.annotate(
-                f"{row.median:.1f}×",
-                (max(row.median, 1) if row.dataset == MEAN_ROW else max(row.q75, 1), place),
-                xytext=(3, 0),
-                textcoords="offset points",
-                va="center",
-                weight="bold" if row.dataset == MEAN_ROW else "normal",
-            )
-        axis.axvline(1, color="black", linewidth=0.8)
-        axis.set(xscale="log", title=title, xlabel="ShofaR's total shots ÷ FrugalSVC's")
-        axis.xaxis.set_major_formatter("{x:g}×")
-        axis.grid(False, axis="y")
-    axes[0].set_xlim(min(1, 0.9 * data["q25"].min()), 3 * data["q75"].max())
-    axes[0].set_yticks(range(len(names)), names)
-    axes[0].invert_yaxis()
+    """Dots, since a bar's length means nothing on a logarithmic axis."""
+    figure, axis = panels(height=1.0 + 0.21 * len(data))
+    groups = data["group"].map(GROUPS.index)
+    places = np.arange(len(data)) + 0.6 * groups
+    is_mean = data["dataset"] == data["group"]
+    beside = {"transform": axis.get_yaxis_transform(), "ha": "right", "va": "center"}
+    for row, place, group, mean in zip(data.itertuples(), places, groups, is_mean, strict=True):
+        colour, weight = f"C{group}", "bold" if mean else "normal"
+        axis.plot([row.q25, row.q75], [place, place], color=colour)
+        axis.plot(row.median, place, "D" if mean else "o", color=colour, markersize=5)
+        axis.text(1.1, place, f"{row.median:.1f}×", weight=weight, **beside)
+        axis.text(1.24, place, f"{row.certified:.1%}", weight=weight, **beside)
+    axis.text(1.1, -1, "saving", **beside)
+    axis.text(1.24, -1, "certified", **beside)
+    axis.axvline(1, color="black", linewidth=0.8)
+    axis.set(
+        xscale="log",
+        ylim=(places.max() + 0.7, -0.6),
+        title=f"FrugalSVC's default guarantee, capped at {HEADLINE_CAP} times the baseline",
+        xlabel="The paper's best total shots ÷ FrugalSVC's (median and quartiles over seeds)",
+    )
+    axis.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+    axis.xaxis.set_major_formatter("{x:g}×")
+    axis.xaxis.set_minor_formatter(NullFormatter())
+    axis.set_yticks(places, data["dataset"].mask(is_mean, "mean, " + data["dataset"]))
+    for label, mean in zip(axis.get_yticklabels(), is_mean, strict=True):
+        label.set_fontweight("bold" if mean else "normal")
     return figure
 
 
@@ -49,18 +51,20 @@ def draw_curves(data: pd.DataFrame, measure: str) -> Figure:
     classifiers = list(data["classifier"].unique())
     columns = min(3, len(datasets))
     rows = math.ceil(len(datasets) / columns)
-    figure, axes = panels(rows, columns, 1.8 + 0.8 / rows, sharex=True, sharey=True, squeeze=False)
+    figure, axes = panels(rows, columns, 1.9 + 0.8 / rows, sharey=True, squeeze=False)
     for axis, (dataset, table) in zip(axes.flat, datasets, strict=False):
-        for classifier, line in table.groupby("classifier", sort=False):
-            values = line[measure]
+        # Further right, every curve is flat or far beyond what FrugalSVC spends.
+        reach = 100 * table.loc[table["classifier"] == classifiers[0], "total_shots"].max()
+        for name, line in table[table["total_shots"] <= reach].groupby("classifier", sort=False):
+            values, index = line[measure], classifiers.index(name)
             if measure == "reliability":
                 values = (1 - values).clip(lower=_LEAST_DISAGREEMENT)
-            style = series(classifiers.index(classifier))
-            layer = 3 if classifier.startswith("frugal") else 2
-            axis.plot(line["total_shots"], values, label=classifier, ms=2.5, zorder=layer, **style)
+            style = {"color": f"C{index}", "linestyle": _DASHES[index], "zorder": 6 - index}
+            axis.plot(line["total_shots"], values, label=name, marker="" if index else "o", **style)
         axis.set(
             title=dataset, xscale="log", yscale="log" if measure == "reliability" else "linear"
         )
+        axis.minorticks_off()
     for axis in axes.flat[len(datasets) :]:
         axis.remove()
     figure.supxlabel("Total shots for a prediction", size="medium")

@@ -1,20 +1,19 @@
-"""Accuracy and reliability against total shots, for every classifier."""
+"""Accuracy and reliability against total shots, for the classifiers that know the exact matrix."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from shofar.frugal.prediction import predict_simulated
-from shofar.frugal.sequential import GUARANTEES
 from shofar.kernels.noise import NoiseModel
+from shofar.papers.studies.errors import mean_with_error
 from shofar.papers.studies.fits import nominal_model, robust_models
 from shofar.papers.studies.frugal.savings import frugal_fit
 from shofar.papers.studies.store import Arrays
 from shofar.reliability.flips import flip_probability
 from shofar.streams import stream
-from shofar.svm.model import KernelModel
-from shofar.svm.variants import PROGRAMS
+from shofar.svm.model import signs
 
 _CAPS = [4**power for power in range(1, 10)]
 
@@ -28,47 +27,43 @@ def curves(arrays: Arrays, seed: int, dataset: str, delta: float) -> pd.DataFram
         "accuracy": arrays["test_labels"],
         "reliability": nominal_model(arrays).labels(arrays["test"]),
     }
-    points = (*_frugal_points(arrays, seed, dataset, delta), *_fixed_points(arrays))
-    return pd.DataFrame(
-        {"classifier": name, "setting": setting, "total_shots": total}
-        | {
-            measure: np.where(labels > 0, positive, 1 - positive).mean()
-            for measure, labels in references.items()
-        }
-        for name, setting, total, positive in points
-    )
+    frugal = _frugal_rows(arrays, references, seed, dataset, delta)
+    return pd.DataFrame([*frugal, *_fixed_rows(arrays, references)])
 
 
-# A classifier, its setting, its total shots, and each test point's chance of the label +1.
-Point = tuple[str, int, float, np.ndarray]
-
-
-def _fixed_points(arrays: Arrays) -> Iterator[Point]:
-    def points(name: str, model: KernelModel, counts: list[int]) -> Iterator[Point]:
+def _fixed_rows(arrays: Arrays, references: Mapping[str, np.ndarray]) -> Iterator[dict]:
+    """Expected values, which need no sampling."""
+    sweeps = [("nominal SVM", nominal_model(arrays), arrays["shots"].tolist())]
+    for program in ("47", "62"):
+        models = robust_models(arrays, program)
+        sweeps += [(f"ShofaR {program}", model, [shots]) for shots, model in models.items()]
+    for name, model, counts in sweeps:
         flips = flip_probability(arrays["test"], model, NoiseModel(), counts)
-        chances = np.where(model.labels(arrays["test"]) > 0, 1 - flips, flips)
-        for shots, positive in zip(counts, chances, strict=True):
-            yield name, shots, shots * len(model.support), positive
+        exact = model.labels(arrays["test"])
+        for shots, chances in zip(counts, flips, strict=True):
+            yield {
+                "classifier": name,
+                "setting": shots,
+                "constant": int(not model.support.size),
+                "total_shots": shots * len(model.support),
+            } | {
+                measure: np.where(exact == labels, 1 - chances, chances).mean()
+                for measure, labels in references.items()
+            }
 
-    yield from points("nominal SVM", nominal_model(arrays), arrays["shots"].tolist())
-    for program in PROGRAMS:
-        for shots, model in robust_models(arrays, program).items():
-            yield from points(f"ShofaR {program}", model, [shots])
 
-
-def _frugal_points(arrays: Arrays, seed: int, dataset: str, delta: float) -> Iterator[Point]:
-    for guarantee in GUARANTEES:
-        model, rule = frugal_fit(arrays, guarantee)
-        overlaps = arrays["test"][:, model.support]
-        for cap in _CAPS:
-            rng = stream(seed, dataset, "frugal curve", guarantee, cap)
-            result = predict_simulated(
-                overlaps,
-                rule,
-                NoiseModel(),
-                rng,
-                delta=delta,
-                guarantee=guarantee,
-                max_shots=cap,
-            )
-            yield f'frugal "{guarantee}"', cap, result.shots.mean(), result.decisions[:, 0] > 0
+def _frugal_rows(
+    arrays: Arrays, references: Mapping[str, np.ndarray], seed: int, dataset: str, delta: float
+) -> Iterator[dict]:
+    model, rule = frugal_fit(arrays, "any")
+    overlaps = arrays["test"][:, model.support]
+    for cap in _CAPS:
+        rng = stream(seed, dataset, "frugal curve", cap)
+        result = predict_simulated(
+            overlaps, rule, NoiseModel(), rng, delta=delta, guarantee="any", max_shots=cap
+        )
+        row = {"classifier": "FrugalSVC", "setting": cap, "constant": int(not model.support.size)}
+        row |= mean_with_error("total_shots", result.shots)
+        for measure, labels in references.items():
+            row |= mean_with_error(measure, signs(result.decisions[:, 0]) == labels)
+        yield row

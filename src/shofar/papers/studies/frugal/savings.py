@@ -11,6 +11,7 @@ from shofar.frugal.rule import Rule, make_rule
 from shofar.frugal.sequential import GUARANTEES, default_cap
 from shofar.frugal.training import train_frugal
 from shofar.kernels.noise import NoiseModel
+from shofar.papers.studies.errors import mean_with_error
 from shofar.papers.studies.fits import nominal_model
 from shofar.papers.studies.frugal.baseline import (
     paper_baseline,
@@ -18,7 +19,7 @@ from shofar.papers.studies.frugal.baseline import (
     theorem_margin,
     theorem_total,
 )
-from shofar.papers.studies.frugal.steps import CAPS, HEADLINE_CAP, STEPS
+from shofar.papers.studies.frugal.summaries import CAPS, HEADLINE_CAP, STEPS
 from shofar.papers.studies.store import Arrays
 from shofar.streams import stream
 from shofar.svm.model import KernelModel, signs
@@ -45,34 +46,39 @@ def savings(
     point_delta = delta / len(test)
     kernel, labels = arrays["train"], arrays["train_labels"]
     baseline = paper_baseline(stored_fits(arrays), kernel, labels, point_delta, C, overlap)
-    tiled = np.tile(np.arange(len(test)), math.ceil(predictions / len(test)))
+    repeats = math.ceil(predictions / len(test))
+    fits = {guarantee: frugal_fit(arrays, guarantee) for guarantee in GUARANTEES}
 
     def run(guarantee: str, step: str, cap: int) -> dict:
-        model, rule = frugal_fit(arrays, guarantee)
+        model, rule = fits[guarantee]
         gamma = theorem_margin(model, kernel, labels, overlap)
         limit = cap * baseline.equal
+        max_shots = default_cap(rule, point_delta) if math.isnan(limit) else math.ceil(limit)
         result = predict_simulated(
-            test[np.ix_(tiled, model.support)],
+            np.tile(test[:, model.support], (repeats, 1)),
             _blind_to_variance(rule) if step == "stopping" else rule,
             NoiseModel(),
             stream(seed, dataset, "frugal", guarantee, step, cap),
             delta=point_delta,
             guarantee=guarantee,
-            max_shots=default_cap(rule, point_delta) if math.isnan(limit) else math.ceil(limit),
+            max_shots=max_shots,
         )
+        certified = mean_with_error("certified", result.certified.reshape(repeats, -1))
+        labels_given = signs(result.decisions[:, 0]).reshape(repeats, -1)
         return {
             "guarantee": guarantee,
             "step": step,
             "cap": cap,
-            "shots": result.shots.mean(),
-            "certified": result.certified.mean(),
-            "accuracy": np.mean(signs(result.decisions[:, 0]) == truth[tiled]),
-            "rounds": result.rounds,
+            "max_shots": max_shots,
+            **mean_with_error("shots", result.shots.reshape(repeats, -1)),
+            # Counts cannot tell which points the other guarantee covers.
+            **(certified if guarantee == "any" else {}),
+            **mean_with_error("accuracy", labels_given == truth),
             "inside_margin": np.mean(np.abs(model.decision(test)) < rule.margin),
             "margin_over_gamma": rule.margin / gamma,
         }
 
-    model, rule = frugal_fit(arrays, "margin")
+    model, rule = fits["margin"]
     trained = theorem_total(np.abs(model.beta).sum(), rule.margin, point_delta)
     fixed = zip(STEPS, (baseline.allocated, trained), strict=False)
     rows = [
@@ -83,7 +89,10 @@ def savings(
     ]
     return pd.DataFrame(rows).assign(
         baseline=baseline.equal,
+        baseline_program=baseline.program,
         saving=lambda table: baseline.equal / table["shots"],
+        saving_se=lambda table: table["saving"] * table["shots_se"] / table["shots"],
+        overlap=overlap,
         nominal_accuracy=np.mean(nominal_model(arrays).labels(test) == truth),
     )
 
