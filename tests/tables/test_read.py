@@ -44,7 +44,7 @@ def assert_clean(table):
     pd.testing.assert_frame_equal(table.reset_index(drop=True), EXPECTED)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", [CLEAN, EUROPEAN])
 def test_encodings_and_decimal_commas(saved, text, encoding):
     assert_clean(read_table(saved(text.replace("\n", "\r\n"), encoding), "KIND"))
@@ -86,7 +86,7 @@ def test_a_resaved_table_reads_like_the_clean_one(saved, text):
         (CLEAN.replace('Süd"', "Süd"), "line 3 has a stray or unclosed quote"),
         (CLEAN.replace("town", "income"), "2 columns are named 'income'"),
         (CLEAN + "Total,,1537070,\n", "line 6 starts with 'Total'"),
-        (CLEAN + "2,Bern,5,none\n", "line 6.*'none' looks like another spelling of 'None'"),
+        (CLEAN + "2,Bern,5,None.\n", "line 6.*'None.' looks like another spelling of 'None'"),
         (CLEAN.replace("kind", "kinds"), "did you mean 'kinds'"),
         ("a;kind\n1.200;x\n3.500;y\n", "line 2, column 'a': '1.200' .* --decimal"),
         ("a,kind\n" + "unknown,x\n" * 30 + "".join(f"{n},y\n" for n in range(20)), "'unknown'"),
@@ -104,6 +104,12 @@ def test_options_settle_what_is_ambiguous(saved):
     for mark, first in [(".", 1.2), (",", 1200)]:
         table = read_table(path, "вид", form=Format("cp1251", mark))
         assert table.iloc[0].tolist() == [first, "да"]
+    with pytest.raises(ValueError, match="not utf-8 text"):
+        read_table(path, "вид", form=Format("utf-8"))
+    unmarked = saved(CLEAN, "utf-16-le")
+    with pytest.raises(ValueError, match="--encoding, such as utf-16-le"):
+        read_table(unmarked, "kind")
+    assert_clean(read_table(unmarked, "kind", form=Format("utf-16-le")))
     typo = saved(CLEAN.replace("870", "87O"))
     assert read_table(typo, text=["Income"])["income"][4] == "87O"
     assert "income" not in read_table(typo, ignore=["Income"])

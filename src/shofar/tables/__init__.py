@@ -1,1 +1,1 @@
-"""Users' tables: CSV, TSV, Excel and Parquet, as people save them."""
+"""Users' tables, as people save and publish them."""
