@@ -81,14 +81,15 @@ def test_a_fit_over_budget_is_refused_before_its_first_job():
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_clones_share_the_device_and_draw_independently(n_jobs):
+def test_clones_share_the_device_and_its_training_counts(n_jobs):
     device = qml.device("default.qubit", seed=0)
     model = NominalSVC(on(device), 50, train_shots=1000, random_state=0)
     same_fold = [(np.arange(6), np.arange(6, 8))] * 4
     with qml.Tracker(device) as tracker:
         folds = cross_validate(model, X, y, cv=same_fold, n_jobs=n_jobs, return_estimator=True)
     fits = folds["estimator"]
-    assert len({fit.training_matrix_.tobytes() for fit in fits}) == 4
+    assert len({fit.training_matrix_.tobytes() for fit in fits}) == 1
+    assert sum(fit.training_cost_.shots for fit in fits) == 21_000
     reported = sum((fit.training_cost_ + fit.prediction_cost(2) for fit in fits), Cost())
     assert model.kernel.backend.spent == reported
     assert tracker.totals["shots"] == reported.shots
@@ -104,11 +105,13 @@ def test_workers_share_one_budget_and_their_kept_counts():
         NominalSVC(kernel, train_shots=100),
         X,
         y,
-        cv=[(np.arange(4), np.arange(4))] * 4,
+        cv=[
+            (rows, rows) for rows in (np.arange(4), np.arange(4), np.arange(4, 8), np.arange(8, 20))
+        ],
         scoring=lambda *_: 1,
         n_jobs=2,
     )
-    assert np.isfinite(folds["test_score"]).sum() == 2
+    assert np.isfinite(folds["test_score"]).sum() == 3
     assert kernel.backend.spent.shots == 2000
 
 

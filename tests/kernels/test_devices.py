@@ -10,10 +10,16 @@ import pytest
 from kernel_devices import Hardware, Outage
 
 from shofar import FidelityKernel
+from shofar.devices.circuits import all_zeros
 from shofar.kernels.backend import Backend
 from shofar.kernels.cost import BudgetError, Cost, affordable_rows, matrix_cost
 
 X = np.random.default_rng(0).normal(size=(400, 2))
+
+
+def zeros(meter, *request):
+    counts = meter.histograms(*map(np.array, request))
+    return counts.total(all_zeros(counts.bits)).tolist()
 
 
 def angle_kernel(device, **options):
@@ -59,32 +65,52 @@ def test_shots_differ_within_a_submission_and_are_split_at_the_devices_limit():
     device = Hardware()
     kernel, _ = angle_kernel(device, circuit_shots=100)
     with kernel.meter([[0.0], [np.pi]], [[0.0]]) as meter:
-        counts = meter.counts(np.array([0, 0, 1, 0]), np.zeros(4, int), np.array([7, 0, 30, 250]))
-    assert counts.tolist() == [7, 0, 0, 250]
-    assert device.jobs == [[7, 30, 100, 100, 50]]
+        counts = zeros(meter, [0, 0, 1, 0], [0] * 4, [7, 0, 30, 250])
+    assert counts == [7, 0, 0, 250]
+    assert device.jobs == [[7, 30, 83, 83, 84]]
     assert kernel.cost(1, 1, shots=250) == Cost(250, 3, 1)
 
 
-def test_a_device_that_ignores_the_shots_asked_for_is_caught(tmp_path):
-    class Capped(Hardware):
-        def execute(self, circuits, execution_config=None):
-            return super().execute([tape.copy(shots=8) for tape in circuits], execution_config)
+def test_shots_that_come_back_short_are_used_and_not_bought_again():
+    device = Hardware(short=1)
+    kernel, backend = angle_kernel(device)
+    matrix = kernel(X[:2], shots=1000)
+    np.testing.assert_array_equal(matrix.diagonal(), 1)
+    assert backend.counts()["shots"].tolist() == [999] * 3
+    assert matrix[0, 1] * 999 == pytest.approx(round(matrix[0, 1] * 999))
+    assert backend.spent.shots == device.billed == 3000
 
-    kernel, backend = angle_kernel(Capped(), folder=tmp_path)
-    with pytest.raises(RuntimeError, match="ran 8 shots of a circuit that asked for 20"):
-        kernel(X[:2], shots=20)
-    assert backend.spent.shots == 24
+
+@pytest.mark.parametrize(("shots", "circuits"), [(5050, [2525, 2525]), (30, [100])])
+def test_circuits_stay_between_the_least_and_the_most_shots(shots, circuits):
+    device = Hardware(shots=(100, 5000))
+    kernel, backend = angle_kernel(device, min_shots=100, circuit_shots=5000)
+    assert kernel(X[:1], shots=shots) == 1
+    assert device.jobs == [circuits]
+    assert backend.spent == kernel.cost(1, shots=shots)
+
+
+def test_a_job_whose_reply_is_lost_is_spent_so_the_budget_holds():
+    device = Hardware(lost_reply=0)
+    kernel, backend = angle_kernel(device, budget=25_000)
+    with pytest.raises(Outage):
+        kernel(X[:6], shots=1000)
+    assert backend.spent.shots == device.billed <= 25_000 / 3
+    with pytest.raises(BudgetError):
+        kernel(X[:6], shots=1000)
+    kernel(X[:5], shots=1000)
+    assert backend.spent.shots == device.billed <= 25_000
 
 
 def test_a_second_call_pays_only_for_what_is_missing(tmp_path):
     device = Hardware(outage=2)
-    kernel, backend = angle_kernel(device, batch=4, budget=150, folder=tmp_path)
+    kernel, backend = angle_kernel(device, batch=4, budget=190, folder=tmp_path)
     with pytest.raises(Outage, match="80 paid-for shots are kept"):
         kernel(X[:5], shots=10)
     resumed = kernel(X[:5], shots=10)
     assert (device.circuits, backend.remaining) == (15, 0)
     np.testing.assert_array_equal(resumed, angle_kernel(Hardware())[0](X[:5], shots=10))
-    assert [path.name for path in tmp_path.iterdir()] == ["counts.sqlite"]
+    assert backend.counts()["shots"].sum() == device.billed
 
 
 def test_a_plain_device_resumes_too_even_from_a_new_kernel():
@@ -118,7 +144,7 @@ def test_kept_counts_serve_only_the_same_circuit_and_wait_for_it(change):
 def test_no_shot_enters_twice_when_identical_rounds_are_resumed():
     def rounds(kernel):
         with kernel.meter([[0.0]], [[1.5]]) as meter:
-            return [meter.counts([0, 0], [0, 0], [1000, 1000]).tolist() for _ in range(6)]
+            return [zeros(meter, [0, 0], [0, 0], [1000, 1000]) for _ in range(6)]
 
     device = Hardware(outage=3)
     kernel, _ = angle_kernel(device)
@@ -155,7 +181,7 @@ sys.stdout.buffer.write(pickle.dumps(kernel))
 sys.stdout.flush()
 with kernel.meter([[0.1], [0.2]], [[0.1], [0.2]]) as meter:
     meter.require(60)
-    meter.counts([0, 0], [0, 1], [20, 20])
+    meter.histograms([0, 0], [0, 1], [20, 20])
     os._exit(9)
 """
 
@@ -165,7 +191,7 @@ def test_counts_budget_and_a_pickled_kernel_outlive_a_killed_process(tmp_path):
     assert died.returncode == 9, died.stderr
     kernel = pickle.loads(died.stdout)
     kernel([[0.1], [0.2]], shots=20)
-    assert Backend("default.qubit", folder=tmp_path).spent == Cost(60, 3, 2)
+    assert Backend("default.qubit", folder=tmp_path).spent == Cost(60, 3, 3)
 
 
 def test_a_plan_over_budget_is_refused_before_its_first_job():

@@ -194,8 +194,12 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
             return X[np.ix_(kept, kept)]
         if self.train_shots is not None:
             self.training_source_ = "device" if self._on_device else "simulated"
-            self.training_cost_ = self.kernel_.cost(len(kept), shots=self.train_shots)
-            return self.kernel_(X[kept], shots=self.train_shots, random_state=self._rng)
+            # Equal rows of different classes stay apart, but their circuits are the same.
+            points, place = np.unique(X[kept], axis=0, return_inverse=True)
+            matrix, self.training_cost_ = self.kernel_.estimate(
+                points, None, self.train_shots, self._rng, training=True
+            )
+            return matrix[np.ix_(place, place)]
         self.training_source_ = "exact"
         if self._on_device:
             warnings.warn(

@@ -9,13 +9,14 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from shofar.checks import check_count, check_positive
+from shofar.devices.executor import Limits
 from shofar.estimators.base import KernelClassifier
 from shofar.estimators.training import Training
 from shofar.frugal.prediction import pair_delta, predict
 from shofar.frugal.rule import Rule, make_rule
 from shofar.frugal.sequential import GUARANTEES, default_cap, most_rounds
 from shofar.frugal.training import train_frugal
-from shofar.kernels.cost import BATCH, CIRCUIT_SHOTS, Cost
+from shofar.kernels.cost import Cost
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.repair import clip_spectrum
@@ -119,9 +120,8 @@ class FrugalSVC(KernelClassifier):
         check_is_fitted(self)
         self._check_parameters()
         backend = None if self._precomputed else self.kernel_.backend
-        batch, longest = (
-            (backend.batch, backend.circuit_shots) if backend else (BATCH, CIRCUIT_SHOTS)
-        )
+        limits = backend.limits if backend else Limits()
+        batch, longest = limits.batch, limits.circuit_shots
         sizes = np.count_nonzero(self.support_beta_, axis=1)
         shots = n_points * self.max_shots_ * bool(sizes.any())
         rounds = most_rounds(self.max_shots_)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from shofar.devices.circuits import all_zeros
 from shofar.frugal.rule import Rule
 from shofar.frugal.sequential import Round, SignTest
-from shofar.kernels.meter import Meter, SimulatedMeter
+from shofar.kernels.meter import Meter, SimulatedMeter, overlap_sampler
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.voting import class_count, class_pairs, vote
 
@@ -73,7 +74,7 @@ def predict_simulated(
 ) -> Prediction:
     """`predict` for two classes, on simulated shots around (points, support vectors) overlaps."""
     points, columns = overlaps.shape
-    meter = SimulatedMeter(overlaps, noise, rng)
+    meter = SimulatedMeter(overlap_sampler(overlaps, noise), rng)
     return predict(meter, points, [rule], [np.arange(columns)], rng=rng, **settings)
 
 
@@ -115,7 +116,8 @@ def _measure(meter: Meter, requests: list[tuple[Round, np.ndarray]]) -> list[np.
         np.stack([played.points[rows], columns[circuits], played.shots[rows, circuits]])
         for (played, columns), (rows, circuits) in zip(requests, places, strict=True)
     ]
-    counts = meter.counts(*np.hstack(entries))
+    measured = meter.histograms(*np.hstack(entries))
+    counts = measured.total(all_zeros(measured.bits)).astype(int)
     parts = np.split(counts, np.cumsum([len(rows) for rows, _ in places[:-1]], dtype=int))
     successes = [np.zeros_like(played.shots) for played, _ in requests]
     for table, place, part in zip(successes, places, parts, strict=True):

@@ -1,6 +1,7 @@
-"""The two circuits that measure an overlap (Figure 2)."""
+"""The circuits that measure a kernel: a probe after the embedding, or the SWAP test (Figure 2)."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Sequence
 from functools import cache, reduce
 from itertools import product
 
@@ -8,72 +9,109 @@ import numpy as np
 import pennylane as qml
 from numpy.typing import ArrayLike
 
+from shofar.devices.circuits import Circuits, Halves
 from shofar.kernels.embeddings import Embedding, resolve
 from shofar.kernels.noise import NoiseModel
-from shofar.simulator.tracing import record
-
-Operations = list[qml.operation.Operator]
+from shofar.kernels.probes import OverlapProbe, Probe, probe_traces
+from shofar.simulator.tracing import Circuit, Step, Trace, record, trace
 
 _MAX_CHANNEL_QUBITS = 5  # the channel has 4ⁿ Kraus matrices
 
 
+def kernel_circuits(
+    circuit: Circuit, X: np.ndarray, probes: Sequence[Probe], noise: NoiseModel
+) -> Circuits:
+    """Each point of X under each probe. The SWAP circuit takes overlap probes alone.
+
+    One more first half and one more second half make a coin toss on every wire that is read.
+    """
+    n = noise.qubits
+    firsts = trace(circuit, X, n, native=True)
+    if noise.circuit == "gates":
+        # Prepare one state and undo the other (Eq. 21).
+        width = read = n
+        firsts = _placed(firsts, 0, noise)
+        seconds = _placed(probe_traces(probes, circuit, n, native=True), 0, noise)
+    else:
+        # Prepare both states, and swap them under the control of wire 0 (Eq. 24).
+        width, read = 2 * n + 1, 1
+        firsts = _placed(firsts, 1, noise)
+        landmarks = trace(circuit, np.array([probe[0] for probe in probes]), n, native=True)
+        swaps = [Step(qml.CSWAP, (0, 1 + wire, 1 + n + wire), ()) for wire in range(n)]
+        test = [*_hadamards(1), *swaps, *_hadamards(1)]
+        seconds = [Trace(rows, steps + test) for rows, steps in _placed(landmarks, 1 + n, noise)]
+    firsts.append(Trace(np.array([len(X)]), _hadamards(read)))
+    seconds.append(Trace(np.array([len(probes)]), []))
+    return Circuits(Halves(firsts), Halves(seconds), width, read, ordered=len(X))
+
+
 def overlap_tape(
-    embedding: Embedding, x: ArrayLike, y: ArrayLike, noise: NoiseModel, shots: int | None = None
+    embedding: Embedding, x: ArrayLike, y: ArrayLike, noise: NoiseModel
 ) -> qml.tape.QuantumScript:
     """The circuit `noise.circuit` for one pair of points. A shot succeeds if it reads all zeros."""
-    circuit = resolve(embedding)
-    first, second = (record(circuit, np.array(point, float), noise.qubits) for point in (x, y))
-    return compare(first, second, noise, shots)
+    point, probe = np.array([x], dtype=float), OverlapProbe(np.array(y, dtype=float))
+    circuits = kernel_circuits(resolve(embedding), point, [probe], noise)
+    return qml.tape.QuantumScript(
+        [*circuits.firsts.operations(0), *circuits.seconds.operations(0)],
+        [qml.probs(wires=range(circuits.read))],
+    )
 
 
-def compare(
-    first: Operations, second: Operations, noise: NoiseModel, shots: int | None
-) -> qml.tape.QuantumScript:
-    """`overlap_tape`, given the operations that prepare the two states."""
-    with qml.QueuingManager.stop_recording():
-        operations, read = (_gates if noise.circuit == "gates" else _swap)(first, second, noise)
-        measurement = qml.counts(wires=read) if shots else qml.probs(wires=read)
-    return qml.tape.QuantumScript(operations, [measurement], shots=shots)
+def first_format_digests(
+    circuit: Circuit,
+    X: np.ndarray,
+    Y: np.ndarray,
+    noise: NoiseModel,
+    device: str,
+    pairs: np.ndarray,
+) -> list[bytes]:
+    """What a counts folder of format 1 knows the overlap circuit of each (row, column) by."""
+
+    @cache
+    def digest(side: int, row: int) -> bytes:
+        total = hashlib.sha256()
+        for op in record(circuit, (X, Y)[side][row].copy(), noise.qubits):
+            leaves, structure = qml.pytrees.flatten(op)
+            total.update(repr(structure).encode())
+            for leaf in leaves:
+                total.update(np.asarray(leaf).tobytes())
+        return total.digest()
+
+    setting = repr((device, noise.circuit, noise.depolarizing, noise.qubits)).encode()
+    return [
+        hashlib.sha256(setting + digest(0, row) + digest(1, column)).digest()[:16]
+        if row < len(X) and column < len(Y)
+        else b""
+        for row, column in pairs.tolist()
+    ]
 
 
-def width(noise: NoiseModel) -> int:
-    """How many wires the circuit needs."""
-    return noise.qubits if noise.circuit == "gates" else 2 * noise.qubits + 1
-
-
-def successes(counts: Mapping[str, int]) -> int:
-    return int(sum(count for outcome, count in counts.items() if "1" not in outcome))
-
-
-def _gates(first: Operations, second: Operations, noise: NoiseModel) -> tuple[Operations, range]:
-    """Prepare one state and undo the other (Eq. 21)."""
-    wires = range(noise.qubits)
-    channel = _depolarizing(noise, wires)
-    undo = [qml.adjoint(op) for op in reversed(second)]
-    return [*first, *channel, *undo, *channel], wires
-
-
-def _swap(first: Operations, second: Operations, noise: NoiseModel) -> tuple[Operations, range]:
-    """Prepare both states, and swap them under the control of wire 0 (Eq. 24)."""
-    registers = range(1, noise.qubits + 1), range(noise.qubits + 1, width(noise))
-    operations = []
-    for preparation, wires in zip((first, second), registers, strict=True):
-        operations += [op.map_wires(dict(enumerate(wires))) for op in preparation]
-        operations += _depolarizing(noise, wires)
-    swaps = [qml.CSWAP([0, *pair]) for pair in zip(*registers, strict=True)]
-    return [*operations, qml.Hadamard(0), *swaps, qml.Hadamard(0)], range(1)
-
-
-def _depolarizing(noise: NoiseModel, wires: range) -> Operations:
+def depolarize(rate: float, wires: Sequence) -> qml.QubitChannel:
     """Eq. 115's channel on a whole register."""
-    if not noise.depolarizing:
-        return []
-    if len(wires) > _MAX_CHANNEL_QUBITS:
-        raise ValueError(
-            f"a circuit can hold the depolarizing channel of up to {_MAX_CHANNEL_QUBITS} qubits, "
-            f"not {len(wires)}; without a device, any number is simulated"
+    return qml.QubitChannel(_kraus(rate, len(wires)), wires=wires)
+
+
+def _hadamards(wires: int) -> list[Step]:
+    return [Step(qml.Hadamard, (wire,), ()) for wire in range(wires)]
+
+
+def _placed(traces: list[Trace], first_wire: int, noise: NoiseModel) -> list[Trace]:
+    """The steps on the register that starts at `first_wire`, followed by its noise."""
+    channel = []
+    if noise.depolarizing:
+        if noise.qubits > _MAX_CHANNEL_QUBITS:
+            raise ValueError(
+                f"a circuit can hold the depolarizing channel of up to {_MAX_CHANNEL_QUBITS} "
+                f"qubits, not {noise.qubits}; without a device, any number is simulated"
+            )
+        channel = [Step(depolarize, tuple(range(noise.qubits)), (np.array([noise.depolarizing]),))]
+    return [
+        Trace(
+            rows,
+            [s._replace(wires=tuple(first_wire + w for w in s.wires)) for s in steps + channel],
         )
-    return [qml.QubitChannel(_kraus(noise.depolarizing, len(wires)), wires=wires)]
+        for rows, steps in traces
+    ]
 
 
 @cache

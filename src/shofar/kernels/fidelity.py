@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,14 +14,17 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_array
 
 from shofar.checks import check_count, check_positive
+from shofar.devices.circuits import all_zeros
 from shofar.kernels.backend import Backend, as_backend
 from shofar.kernels.bias import BiasReport, check_bias
+from shofar.kernels.circuits import first_format_digests, kernel_circuits
 from shofar.kernels.cost import Cost, matrix_cost
-from shofar.kernels.device import DeviceMeter
 from shofar.kernels.embeddings import Embedding, resolve
 from shofar.kernels.gram import fidelities
-from shofar.kernels.meter import Meter, SimulatedMeter
+from shofar.kernels.meter import DeviceMeter, Meter, SimulatedMeter, overlap_sampler
 from shofar.kernels.noise import NoiseModel
+from shofar.kernels.outcomes import Outcomes
+from shofar.kernels.probes import OverlapProbe, Probe
 from shofar.simulator.states import MEMORY_GB, require_matrix_memory
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -95,15 +100,31 @@ class FidelityKernel(BaseEstimator):
         Without Y, each pair is estimated once and mirrored, and the diagonal is estimated too.
         `random_state` seeds simulated shots; a device has its own seed.
         """
-        X, Y = _check_points(X, Y)
-        noise = self.noise(X.shape[1])
         if shots is None:
-            return self._exact(X, Y, noise)
-        shots = check_count("shots", shots)
+            X, Y = _check_points(X, Y)
+            return self._exact(X, Y, self.noise(X.shape[1]))
+        return self.estimate(X, Y, shots, random_state)[0]
+
+    def estimate(
+        self,
+        X: ArrayLike,
+        Y: ArrayLike | None,
+        shots: int,
+        random_state: Seed = None,
+        *,
+        training: bool = False,
+    ) -> tuple[np.ndarray, Cost]:
+        """K(X, Y) from `shots` for each entry, and what was paid for it.
+
+        For `training`, a device's counts that earlier training paid for are used again.
+        """
+        X, Y = _check_points(X, Y)
+        noise, shots = self.noise(X.shape[1]), check_count("shots", shots)
         if self.device is not None:
-            return self._measure(X, Y, shots, noise)
+            return self._measure(X, Y, shots, noise, training)
         sample = noise.sample_symmetric if Y is None else noise.sample
-        return sample(self._exact(X, Y, noise), shots, np.random.default_rng(random_state))
+        matrix = sample(self._exact(X, Y, noise), shots, np.random.default_rng(random_state))
+        return matrix, self.cost(len(X), None if Y is None else len(Y), shots=shots)
 
     @property
     def backend(self) -> Backend | None:
@@ -119,22 +140,60 @@ class FidelityKernel(BaseEstimator):
     def cost(self, rows: int, columns: int | None = None, *, shots: int) -> Cost:
         """What estimating a matrix of that shape takes; without `columns`, a training matrix."""
         backend, shots = self.backend, check_count("shots", shots)
-        limits = {"batch": backend.batch, "circuit_shots": backend.circuit_shots} if backend else {}
-        return matrix_cost(rows, columns, shots=shots, **limits)
+        return matrix_cost(rows, columns, shots=shots, limits=backend.limits if backend else None)
 
     @contextmanager
-    def meter(self, X: ArrayLike, Y: ArrayLike, random_state: Seed = None) -> Iterator[Meter]:
-        """Measure entries of K(X, Y) one round at a time. No shot is served twice in the block."""
+    def meter(
+        self, X: ArrayLike, Y: ArrayLike, random_state: Seed = None, *, training: bool = False
+    ) -> Iterator[Meter]:
+        """Measure entries of K(X, Y) one round at a time. No shot is served twice in the block.
+
+        A column stands for its overlap probe, and only whether a shot is all zeros has meaning.
+        """
         X, Y = _check_points(X, Y)
         noise = self.noise(X.shape[1])
         if (backend := self.backend) is None:
+            sampler = overlap_sampler(self._exact(X, Y, noise), noise)
+            yield SimulatedMeter(sampler, np.random.default_rng(random_state))
+            return
+        circuit, X, Y = resolve(self.embedding), self._scaled(X), self._scaled(Y)
+        circuits = kernel_circuits(circuit, X, list(map(OverlapProbe, Y)), noise)
+        known_as = partial(first_format_digests, circuit, X, Y, noise, backend.name)
+        with backend.transaction() as call:
+            yield DeviceMeter(backend, call, circuits, training, known_as)
+
+    @contextmanager
+    def probe_meter(
+        self,
+        X: ArrayLike,
+        probes: Sequence[Probe],
+        random_state: Seed = None,
+        *,
+        training: bool = False,
+    ) -> Iterator[Meter]:
+        """Measure every qubit of the points X after any of `probes`, one round at a time.
+
+        For `training`, a device's counts that earlier training paid for are used again.
+        """
+        X, _ = _check_points(X, None)
+        if (backend := self.backend) is None:
             yield SimulatedMeter(
-                self._exact(X, Y, noise), noise, np.random.default_rng(random_state)
+                self.outcomes(X, probes).sample, np.random.default_rng(random_state)
             )
             return
+        noise = replace(self.noise(X.shape[1]), circuit="gates")
         circuit = resolve(self.embedding)
+        circuits = kernel_circuits(circuit, self._scaled(X), self._scaled_probes(probes), noise)
         with backend.transaction() as call:
-            yield DeviceMeter(backend, call, circuit, noise, self._scaled(X), self._scaled(Y))
+            yield DeviceMeter(backend, call, circuits, training)
+
+    def outcomes(self, X: ArrayLike, probes: Sequence[Probe]) -> Outcomes:
+        """What `probes` read from the points X on the simulator, even if there is a device."""
+        X, _ = _check_points(X, None)
+        circuit, noise = resolve(self.embedding), self.noise(X.shape[1])
+        return Outcomes(
+            circuit, self._scaled(X), self._scaled_probes(probes), noise, self.memory_gb
+        )
 
     def transaction(self) -> AbstractContextManager:
         """The backend's `transaction`, if there is a device."""
@@ -161,29 +220,35 @@ class FidelityKernel(BaseEstimator):
     def _scaled(self, X: np.ndarray) -> np.ndarray:
         return X * check_positive("scale", self.scale)
 
+    def _scaled_probes(self, probes: Sequence[Probe]) -> list[Probe]:
+        return [
+            OverlapProbe(self._scaled(np.asarray(p.landmark))) if isinstance(p, OverlapProbe) else p
+            for p in probes
+        ]
+
     def _exact(self, X: np.ndarray, Y: np.ndarray | None, noise: NoiseModel) -> np.ndarray:
         Y = None if Y is None else self._scaled(Y)
         matrix = fidelities(self.embedding, self._scaled(X), Y, noise.qubits, self.memory_gb)
         return noise.depolarize(matrix) if noise.depolarizing else matrix
 
     def _measure(
-        self, X: np.ndarray, Y: np.ndarray | None, shots: int, noise: NoiseModel
-    ) -> np.ndarray:
+        self, X: np.ndarray, Y: np.ndarray | None, shots: int, noise: NoiseModel, training: bool
+    ) -> tuple[np.ndarray, Cost]:
         other = X if Y is None else Y
         require_matrix_memory(len(X), len(other), self.memory_gb, _MEASURED_ENTRY_BYTES)
         matrix = np.empty((len(X), len(other)))
         rows, columns = np.triu_indices(len(X)) if Y is None else np.indices(matrix.shape)
         rows, columns = rows.ravel(), columns.ravel()
-        with self.meter(X, other) as meter:
-            counts = meter.counts(rows, columns, np.full(len(rows), shots))
-        matrix[rows, columns] = noise.estimate(counts / shots)
+        with self.meter(X, other, training=training) as meter:
+            frequencies = meter.means(rows, columns, np.full(len(rows), shots), all_zeros)
+        matrix[rows, columns] = noise.estimate(frequencies)
         if Y is None:
             matrix[columns, rows] = matrix[rows, columns]
         if self.calibration is not None:
             # The line does not hold for a point against itself, whose overlap is known anyway.
             _, point = np.unique(np.concatenate([X, other]), axis=0, return_inverse=True)
             matrix[point[: len(X), None] == point[len(X) :]] = noise.depolarize(1.0)
-        return matrix
+        return matrix, meter.spent
 
 
 def _check_points(X: Any, Y: Any) -> tuple[np.ndarray, Any]:

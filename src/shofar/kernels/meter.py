@@ -1,31 +1,133 @@
-"""Fresh shots on chosen kernel entries: what an adaptive prediction sees of the kernel."""
+"""Meters: histograms for (point, probe) pairs, from the simulator or from a device."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
+from shofar.devices.archive import Call
+from shofar.devices.circuits import Circuits, Histograms
+from shofar.devices.executor import CircuitSize, Limits
+from shofar.kernels.backend import Backend
+from shofar.kernels.cost import Cost, Prices, request_cost
 from shofar.kernels.noise import NoiseModel
+from shofar.simulator.draws import binomials, keys
+
+# Takes rows, probes, shots and the key of each one's random stream.
+Sampler = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], Histograms]
 
 
-class Meter(Protocol):
-    def counts(self, rows: np.ndarray, columns: np.ndarray, shots: np.ndarray) -> np.ndarray:
-        """The successes among `shots[i]` fresh shots on the entry (`rows[i]`, `columns[i]`)."""
+class Meter:
+    """Plan within `limits`, weigh `prices`, and find in `spent` what this meter has paid."""
+
+    on_device = False
+
+    def __init__(self, backend: Backend | None) -> None:
+        self.limits = backend.limits if backend else Limits()
+        self.prices = backend.prices if backend else Prices()
+        self.spent = Cost()
+
+    def histograms(self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray) -> Histograms:
+        """A histogram for each i: `shots[i]` shots of the probe `probes[i]` at the point `rows[i]`.
+
+        Name a pair once in a call. Divide by the result's own `shots`: a device may return fewer,
+        a request outside the `limits` is padded, and training gets all that it has paid for.
+        """
+        raise NotImplementedError
+
+    def means(
+        self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray, value: Callable
+    ) -> np.ndarray:
+        """The mean of `value(bits)` in each of those histograms, which are never all held."""
+        totals, taken = np.zeros((2, len(rows)))
+        for places, counts in self._parts(rows, probes, shots):
+            np.add.at(totals, places, counts.total(value(counts.bits)))
+            np.add.at(taken, places, counts.shots)
+        if not taken.all():
+            raise RuntimeError("the device returned no shots for one of the circuits")
+        return totals / taken
 
     def require(self, shots: int) -> None:
         """Refuse now if the budget could not pay for `shots` more."""
 
+    def _parts(
+        self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Histograms]]:
+        yield np.arange(len(rows)), self.histograms(rows, probes, shots)
 
-@dataclass(frozen=True)
-class SimulatedMeter:
-    """Binomial draws around known overlaps, distributed as the circuits' counts are."""
 
-    overlaps: np.ndarray
-    noise: NoiseModel
-    rng: np.random.Generator
+class SimulatedMeter(Meter):
+    """Free shots. With a `backend`, it has that one's limits and prices, as for a dry run."""
 
-    def counts(self, rows: np.ndarray, columns: np.ndarray, shots: np.ndarray) -> np.ndarray:
-        return self.rng.binomial(shots, self.noise.probability(self.overlaps[rows, columns]))
+    def __init__(
+        self, sampler: Sampler, rng: np.random.Generator, backend: Backend | None = None
+    ) -> None:
+        super().__init__(backend)
+        self.key = int(rng.integers(2**63))
+        self._sampler, self._calls = sampler, 0
+        self.rehearsal = backend is not None
+
+    def histograms(self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray) -> Histograms:
+        rows, probes, shots = (np.asarray(part, dtype=np.int64) for part in (rows, probes, shots))
+        self.spent += request_cost(shots, self.limits)
+        self._calls += 1
+        return self._sampler(rows, probes, shots, keys(self.key, self._calls, rows, probes))
+
+
+def overlap_sampler(overlaps: np.ndarray, noise: NoiseModel) -> Sampler:
+    """Draws around known overlaps, with one bit for each shot: 0 if the circuit read all zeros."""
+    return partial(_sample_overlaps, noise.probability(overlaps))
+
+
+def _sample_overlaps(
+    chances: np.ndarray,
+    rows: np.ndarray,
+    probes: np.ndarray,
+    shots: np.ndarray,
+    streams: np.ndarray,
+) -> Histograms:
+    zeros = binomials(streams, shots, chances[rows, probes])
+    entries = np.arange(2 * len(rows))
+    bits = (entries & 1).astype(np.uint8)[:, None]
+    return Histograms(
+        len(rows), entries >> 1, bits, np.column_stack([zeros, shots - zeros]).ravel()
+    )
+
+
+class DeviceMeter(Meter):
+    """Real circuits. For `training`, counts that an earlier fit paid for are used again."""
+
+    on_device = True
+
+    def __init__(
+        self,
+        backend: Backend,
+        call: Call,
+        circuits: Circuits,
+        training: bool = False,
+        first_digests: Callable[[np.ndarray], list[bytes]] | None = None,
+    ) -> None:
+        super().__init__(backend)
+        self.backend, self.circuits, self._call = backend, circuits, call
+        self._measure = partial(
+            backend.measure, call, circuits, training=training, first_digests=first_digests
+        )
+        self._training = training
+
+    def histograms(self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray) -> Histograms:
+        return Histograms.gather(len(rows), list(self._parts(rows, probes, shots)))
+
+    def _parts(
+        self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Histograms]]:
+        for places, counts, paid in self._measure(np.column_stack([rows, probes]), shots):
+            self.spent += paid
+            yield places, counts
 
     def require(self, shots: int) -> None:
-        """Simulated shots are free."""
+        self.backend.require(self._call, int(shots), self._training)
+
+    def size(self, probe: int) -> CircuitSize:
+        """The size of that probe's circuit at the first point, as the device would run it."""
+        [(_, batch)] = self.circuits.batches(np.array([[0, probe]]), np.ones(1, dtype=int))
+        return self.backend.ask("_size", batch)

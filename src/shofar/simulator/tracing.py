@@ -22,6 +22,7 @@ _PLAIN = {
     *(qml.CRX, qml.CRY, qml.CRZ, qml.CRot, qml.ControlledPhaseShift),
     *(qml.IsingXX, qml.IsingYY, qml.IsingZZ, qml.IsingXY),
 }
+_NATIVE = _PLAIN - {qml.Rot, qml.CRot, qml.U2, qml.IsingXY, qml.QubitUnitary}
 _QUARTER_TURNS = {
     qml.S: (qml.RZ, np.pi / 2),
     qml.T: (qml.RZ, np.pi / 4),
@@ -118,10 +119,10 @@ def _undo(step: Step) -> Step:
         return Step(rotation, wires, (np.array([-angle]),))
     if gate is qml.QubitUnitary:
         return Step(gate, wires, (parameters[0].conj().swapaxes(1, 2),))
-    if gate in (qml.U2, qml.U3):
-        theta, phi, delta = (np.array([np.pi / 2]), *parameters)[-3:]
-        return Step(qml.U3, wires, (-theta, -delta, -phi))
-    return Step(gate, wires, tuple(-angle for angle in reversed(parameters)))
+    if gate is qml.U3:
+        theta, phi, delta = parameters
+        return Step(gate, wires, (-theta, -delta, -phi))
+    return Step(gate, wires, tuple(-angle for angle in parameters))
 
 
 def restrict(traces: list[Trace], wires: list[int], points: range) -> list[Trace]:
@@ -187,7 +188,7 @@ def _elementary(op: qml.operation.Operator, fresh: bool, native: bool) -> tuple[
     """The gate and parameters that stand for `op`, or None if it should be decomposed."""
     if type(op) is qml.MultiRZ and len(op.wires) == 2:
         return qml.IsingZZ, op.data
-    if native and (type(op) not in _PLAIN or type(op) is qml.QubitUnitary) and op.has_decomposition:
+    if native and type(op) not in _NATIVE and op.has_decomposition:
         return None
     if type(op) in _PLAIN:
         return type(op), op.data

@@ -18,7 +18,7 @@ _POINTS = {"x": (1.0, 2.0), "x′": (3.0, 4.0)}
 def overlap_gates() -> pd.DataFrame:
     x, other = _POINTS.values()
     tapes = {
-        title: overlap_tape("angle", x, other, NoiseModel(circuit, qubits=2))
+        title: overlap_tape(_whole_embedding, x, other, NoiseModel(circuit, qubits=2))
         for title, circuit in (("(a) GATES test", "gates"), ("(b) SWAP test", "swap"))
     }
     return pd.concat(_table(title, tape.circuit) for title, tape in tapes.items())
@@ -29,6 +29,11 @@ def embedding_gates() -> pd.DataFrame:
     return _table("Angle embedding", layer.decomposition())
 
 
+def _whole_embedding(x: Any, wires: Any) -> None:
+    """One gate that stands for U(x), and whose angle tells the point."""
+    qml.IsingXX(x[0], wires)
+
+
 def _table(title: str, steps: Iterable[Any]) -> pd.DataFrame:
     rows = [(title, _name(step), " ".join(map(str, step.wires))) for step in steps]
     return pd.DataFrame(rows, columns=["circuit", "gate", "wires"])
@@ -37,9 +42,8 @@ def _table(title: str, steps: Iterable[Any]) -> pd.DataFrame:
 def _name(step: Any) -> str:
     if isinstance(step, qml.measurements.MeasurementProcess):
         return "measure"
-    if isinstance(step, qml.ops.Adjoint):
-        return _name(step.base).replace("(", "†(")
-    if isinstance(step, qml.AngleEmbedding):
-        return next(f"U({name})" for name, x in _POINTS.items() if x == tuple(step.data[0]))
+    if isinstance(step, qml.IsingXX):
+        [point] = (name for name, x in _POINTS.items() if x[0] == abs(step.data[0]))
+        return f"U{'†' if step.data[0] < 0 else ''}({point})"
     arguments = (f"(x{'₁₂'[_POINTS['x'].index(value)]})" for value in step.data)
     return ("CSWAP" if isinstance(step, qml.CSWAP) else step.label()) + "".join(arguments)
