@@ -11,7 +11,7 @@ from qiskit_machine_learning.kernels import FidelityStatevectorKernel
 from squlearn.encoding_circuit import QiskitEncodingCircuit
 
 from benchmarks.inputs import points
-from benchmarks.timing import Row, agreement, timed, versioned
+from benchmarks.timing import fastest, timed, versioned
 from shofar import FidelityKernel
 
 
@@ -79,12 +79,12 @@ PEERS = {
     f"{versioned('pennylane')}, lightning.qubit": partial(with_pennylane, "lightning.qubit"),
 }
 CASES = [
-    ("IQP", 2, 400, 1),
+    ("IQP", 2, 400, 2),
     ("IQP", 10, 500, 4),
     ("IQP", 16, 200, 4),
-    ("Own circuit", 2, 400, 1),
-    ("Own circuit", 10, 500, 1),
-    ("Own circuit", 16, 200, 1),
+    ("Own circuit", 2, 400, 2),
+    ("Own circuit", 10, 500, 2),
+    ("Own circuit", 16, 200, 2),
 ]
 
 
@@ -95,7 +95,5 @@ def measure():
         results = []
         for peer, job in PEERS.items():
             peer_seconds, theirs = timed(partial(job, name, X))
-            difference = agreement(f"{case}, {peer}", np.abs(ours - theirs).max(), 1e-10)
-            results.append((peer_seconds, peer, difference))
-        peer_seconds, peer, difference = min(results)
-        yield Row(case, seconds, peer, peer_seconds, difference, target=target)
+            results.append((peer_seconds, peer, ours - theirs))
+        yield fastest(case, seconds, results, 1e-10, target)

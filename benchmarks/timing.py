@@ -44,6 +44,18 @@ def agreement(case: str, difference: float, tolerance: float) -> float:
     return float(difference)
 
 
+def fastest(
+    case: str, seconds: float, results: list[tuple], tolerance: float, target: float | None
+) -> Row:
+    """The row against the fastest of (seconds, peer, errors), once every peer has agreed."""
+    checked = [
+        (peer_seconds, peer, agreement(f"{case}, {peer}", float(abs(errors).max()), tolerance))
+        for peer_seconds, peer, errors in results
+    ]
+    peer_seconds, peer, difference = min(checked)
+    return Row(case, seconds, peer, peer_seconds, difference, target=target)
+
+
 def versioned(package: str) -> str:
     return f"{package} {version(package)}"
 

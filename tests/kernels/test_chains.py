@@ -1,12 +1,17 @@
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pennylane as qml
 import pytest
+from scipy.stats import chisquare
 
 from shofar import FidelityKernel
+from shofar.devices.circuits import all_zeros
 from shofar.kernels.embeddings import resolve
+from shofar.kernels.outcomes import every_outcome, outcome_features
+from shofar.kernels.probes import LocalProbe, OverlapProbe
 from shofar.simulator.chain import prepare_chains
+from shofar.simulator.draws import keys
 from shofar.simulator.states import MemoryLimitError, states
 from shofar.simulator.tracing import trace
 
@@ -81,9 +86,58 @@ def test_a_chain_of_any_width_has_its_closed_form(qubits):
 
 
 def test_chains_take_over_when_state_vectors_do_not_fit():
-    X, embedding = points(30, 12) / 3, "chain+angle+chain+chain"
-    small = FidelityKernel(embedding, memory_gb=0.002)
-    np.testing.assert_allclose(small(X[:5]), FidelityKernel(embedding)(X[:5]), atol=1e-9)
+    X, embedding = points(5, 14) / 8, "chain+angle+chain+chain"
+    roomy, small = FidelityKernel(embedding), FidelityKernel(embedding, memory_gb=0.001)
+    assert roomy.simulation(X).bond is None
+    assert 0 < np.abs(small(X) - roomy(X)).max() <= small.simulation(X).error <= 1e-9
+
+
+def test_a_looser_truncation_narrows_the_bonds_and_is_reported():
+    X, embedding = points(5, 40) / 4, "+".join(["chain"] * 4)
+    tight, loose = FidelityKernel(embedding), FidelityKernel(embedding, truncation=0.01)
+    assert loose.simulation(X).bond < tight.simulation(X).bond
+    assert 1e-8 < np.abs(loose(X) - tight(X)).max() <= loose.simulation(X).error <= 0.01
+
+
+def probed(embedding, depolarizing=0.0, qubits=11):
+    X = points(5, qubits) / 2
+    probes = [OverlapProbe(X[0] + 0.1), LocalProbe(points(qubits, 3))]
+    outcomes = FidelityKernel(embedding, depolarizing=depolarizing).outcomes(X, probes)
+    assert outcomes.chained
+    return outcomes
+
+
+@pytest.mark.parametrize("pairs", [[*pairwise(range(11))], [*combinations(range(11), 2)], [(7, 2)]])
+@pytest.mark.parametrize(("embedding", "depolarizing"), [("angle", 0), ("chain+angle", 0.1)])
+def test_moments_match_those_of_every_outcome(pairs, embedding, depolarizing, monkeypatch):
+    monkeypatch.setattr("shofar.kernels.outcomes._BLOCK_ENTRIES", 200)
+    outcomes, features = probed(embedding, depolarizing), outcome_features(every_outcome(11), pairs)
+    for probe in range(2):
+        chances = outcomes.distributions(probe)
+        means, covariance = outcomes.moments(probe, np.array(pairs))
+        expected = np.mean([np.cov(features.T, aweights=row, ddof=0) for row in chances], axis=0)
+        np.testing.assert_allclose(means, chances @ features, atol=1e-8)
+        np.testing.assert_allclose(covariance, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("depolarizing", [0, 0.1])
+def test_shots_follow_the_distribution(depolarizing, monkeypatch):
+    monkeypatch.setattr("shofar.kernels.outcomes._BLOCK_ENTRIES", 200)
+    outcomes, rows, probes = probed("chain+angle", depolarizing), np.array([4, 1]), np.array([1, 0])
+    counts = outcomes.sample(rows, probes, np.array([100_000, 50_000]), keys(0, rows))
+    for circuit, shots in enumerate([100_000, 50_000]):
+        expected = shots * outcomes.distributions(probes[circuit])[rows[circuit]]
+        codes = counts.bits[counts.circuit == circuit] @ 2 ** np.arange(11)[::-1]
+        bins = np.where(expected > 10, np.arange(2**11), expected.argmin())
+        found, expected = np.bincount(bins[codes]), np.bincount(bins, expected)
+        assert chisquare(found[expected > 0], expected[expected > 0]).pvalue > 1e-3
+
+
+def test_an_overlap_probe_reads_the_kernel_on_sixty_qubits():
+    X, kernel = points(4, 60) / 8, FidelityKernel("chain")
+    with kernel.probe_meter(X, [OverlapProbe(X[0])], random_state=0) as meter:
+        found = meter.means(np.arange(4), np.zeros(4, int), np.full(4, 10_000), all_zeros)
+    np.testing.assert_allclose(found, ising_kernel(X)[0], atol=0.02)
 
 
 def test_a_ring_of_cnot_rz_cnot_has_bonds_of_four():

@@ -38,8 +38,22 @@ def is_import(embedding: Embedding) -> bool:
     return isinstance(embedding, str) and ":" in embedding
 
 
-def resolve(embedding: Embedding) -> Circuit:
-    """The function `f(x, wires)` for a name, names joined by "+", an import path or a function."""
+def is_named(embedding: Embedding) -> bool:
+    return isinstance(embedding, str) and not is_import(embedding)
+
+
+def resolve(embedding: Embedding, weights: Any = None) -> Circuit:
+    """The function `f(x, wires)` for a name, names joined by "+", an import path or a function.
+
+    With `weights`, the embedding is a function `f(x, wires, weights)`.
+    """
+    if weights is not None:
+        if is_named(embedding):
+            raise ValueError(
+                f"the embedding {embedding!r} has no weights; they are for a function "
+                "f(x, wires, weights)"
+            )
+        return partial(_with_weights, resolve(embedding), weights)
     if callable(embedding):
         return embedding
     if is_import(embedding):
@@ -54,6 +68,10 @@ def resolve(embedding: Embedding) -> Circuit:
             f"'package.module:function' or a function f(x, wires), not {embedding!r}"
         )
     return partial(_in_turn, [EMBEDDINGS[name] for name in names])
+
+
+def _with_weights(circuit: Any, weights: Any, x: Any, wires: Sequence[int]) -> None:
+    circuit(x, wires=wires, weights=weights)
 
 
 def _in_turn(layers: list[Circuit], x: Any, wires: Sequence[int]) -> None:

@@ -6,41 +6,40 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import check_array
+from sklearn.base import clone
 
 from shofar.checks import check_count, check_positive
 from shofar.devices.circuits import all_zeros
-from shofar.kernels.backend import Backend, as_backend
+from shofar.kernels.base import QuantumKernel, Seed, check_points
 from shofar.kernels.bias import BiasReport, check_bias
 from shofar.kernels.circuits import first_format_digests, kernel_circuits
 from shofar.kernels.cost import Cost, matrix_cost
 from shofar.kernels.embeddings import Embedding, resolve
-from shofar.kernels.gram import fidelities
+from shofar.kernels.gram import Simulation, describe, fidelities, registers
 from shofar.kernels.meter import DeviceMeter, Meter, SimulatedMeter, overlap_sampler
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.outcomes import Outcomes
 from shofar.kernels.probes import OverlapProbe, Probe
+from shofar.simulator.registers import TRUNCATION, Register
 from shofar.simulator.states import MEMORY_GB, require_matrix_memory
-
-Seed = int | np.random.Generator | np.random.RandomState | None
+from shofar.simulator.tracing import Circuit
 
 _MEASURED_ENTRY_BYTES = 100  # with the indices and counts that go with it
 
 
-class FidelityKernel(BaseEstimator):
+class FidelityKernel(QuantumKernel):
     """K(x, y) = |⟨φ(x)|φ(y)⟩|²: exact, simulated with shots, or measured on a device.
 
     Parameters
     ----------
     embedding : str or function, default="iqp"
-        "angle", "iqp", names joined by "+" (the left one is applied first), a PennyLane function
-        `f(x, wires)` of one point, or its path as "package.module:function".
-    scale : float, default=1.0
+        "angle", "iqp", "chain", names joined by "+" (the left one is applied first), a PennyLane
+        function `f(x, wires)` of one point, or its path as "package.module:function".
+    scale : float or array of shape (features,), default=1.0
         Multiplies the inputs. Nothing else is done to them.
     circuit : {"gates", "swap"}, default="gates"
         The circuit that estimates an entry (Eqs. 21 and 24).
@@ -50,11 +49,20 @@ class FidelityKernel(BaseEstimator):
         Runs every call that has shots. Without one, shots are binomial draws.
     qubits : int, optional
         One for each feature by default. On more, a named embedding repeats the features.
+    weights : array, optional
+        The embedding is then a function `f(x, wires, weights)`. `align` trains them.
+    shots : int, optional
+        The shots of each entry, for calls that name none, as scikit-learn's and PennyLane's do.
+        An entry that a device has measured for such a call is not paid for again.
+    random_state : int or generator, optional
+        Starts the stream of this kernel's simulated shots.
     calibration : (slope, offset), optional
         The device's response, from `check_bias`. Estimates are corrected for it, which amplifies
         their noise by 1/slope. Without a device, that amplified noise is simulated.
     memory_gb : float, default=4.0
         The most memory for the states, and for the matrix. A larger job is refused at once.
+    truncation : float, default=1e-9
+        The most that matrix product states, which simulate wide circuits, may move an entry.
 
     Examples
     --------
@@ -70,14 +78,18 @@ class FidelityKernel(BaseEstimator):
     def __init__(
         self,
         embedding: Embedding = "iqp",
-        scale: float = 1.0,
+        scale: Any = 1.0,
         circuit: str = "gates",
         depolarizing: float = 0.0,
         device: Any = None,
         *,
         qubits: int | None = None,
+        weights: ArrayLike | None = None,
+        shots: int | None = None,
+        random_state: Seed = None,
         calibration: tuple[float, float] | None = None,
         memory_gb: float = MEMORY_GB,
+        truncation: float = TRUNCATION,
     ) -> None:
         self.embedding = embedding
         self.scale = scale
@@ -85,25 +97,30 @@ class FidelityKernel(BaseEstimator):
         self.depolarizing = depolarizing
         self.device = device
         self.qubits = qubits
+        self.weights = weights
+        self.shots = shots
+        self.random_state = random_state
         self.calibration = calibration
         self.memory_gb = memory_gb
+        self.truncation = truncation
 
-    def __call__(
-        self,
-        X: ArrayLike,
-        Y: ArrayLike | None = None,
-        shots: int | None = None,
-        random_state: Seed = None,
-    ) -> np.ndarray:
-        """The matrix K(X, Y): exact without `shots`, else estimated from that many for each entry.
+    def exact(self, X: ArrayLike, Y: ArrayLike | None = None) -> np.ndarray:
+        """K(X, Y) from the simulator, whatever the kernel's shots and device.
 
-        Without Y, each pair is estimated once and mirrored, and the diagonal is estimated too.
-        `random_state` seeds simulated shots; a device has its own seed.
+        >>> FidelityKernel("angle", shots=10).exact([[0.0]], [[0.0], [np.pi / 2]]).round(3)
+        array([[1. , 0.5]])
         """
-        if shots is None:
-            X, Y = _check_points(X, Y)
-            return self._exact(X, Y, self.noise(X.shape[1]))
-        return self.estimate(X, Y, shots, random_state)[0]
+        X, Y = check_points(X, Y)
+        return self._exact(X, Y, self.noise(X.shape[1]))
+
+    def simulation(self, X: ArrayLike) -> Simulation:
+        """How the exact kernel of the points X (rows, features) is computed, and its error.
+
+        >>> FidelityKernel("chain").simulation(np.ones((3, 60)))
+        Simulation(qubits=60, bond=2, error=0.0)
+        """
+        X, _ = check_points(X)
+        return describe(self.registers(X, held=len(X)), len(X))
 
     def estimate(
         self,
@@ -116,20 +133,16 @@ class FidelityKernel(BaseEstimator):
     ) -> tuple[np.ndarray, Cost]:
         """K(X, Y) from `shots` for each entry, and what was paid for it.
 
+        Without Y, each pair is estimated once and mirrored, and the diagonal is estimated too.
         For `training`, a device's counts that earlier training paid for are used again.
         """
-        X, Y = _check_points(X, Y)
+        X, Y = check_points(X, Y)
         noise, shots = self.noise(X.shape[1]), check_count("shots", shots)
         if self.device is not None:
             return self._measure(X, Y, shots, noise, training)
         sample = noise.sample_symmetric if Y is None else noise.sample
         matrix = sample(self._exact(X, Y, noise), shots, np.random.default_rng(random_state))
         return matrix, self.cost(len(X), None if Y is None else len(Y), shots=shots)
-
-    @property
-    def backend(self) -> Backend | None:
-        """The device with its running total and kept counts."""
-        return None if self.device is None else as_backend(self.device)
 
     def noise(self, n_features: int) -> NoiseModel:
         """The noise of this kernel's estimates, on points with that many features."""
@@ -150,13 +163,13 @@ class FidelityKernel(BaseEstimator):
 
         A column stands for its overlap probe, and only whether a shot is all zeros has meaning.
         """
-        X, Y = _check_points(X, Y)
+        X, Y = check_points(X, Y)
         noise = self.noise(X.shape[1])
         if (backend := self.backend) is None:
             sampler = overlap_sampler(self._exact(X, Y, noise), noise)
             yield SimulatedMeter(sampler, np.random.default_rng(random_state))
             return
-        circuit, X, Y = resolve(self.embedding), self._scaled(X), self._scaled(Y)
+        circuit, X, Y = self.preparation(), self.scaled(X), self.scaled(Y)
         circuits = kernel_circuits(circuit, X, list(map(OverlapProbe, Y)), noise)
         known_as = partial(first_format_digests, circuit, X, Y, noise, backend.name)
         with backend.transaction() as call:
@@ -175,24 +188,24 @@ class FidelityKernel(BaseEstimator):
 
         For `training`, a device's counts that earlier training paid for are used again.
         """
-        X, _ = _check_points(X, None)
+        X, _ = check_points(X)
         if (backend := self.backend) is None:
             yield SimulatedMeter(
                 self.outcomes(X, probes).sample, np.random.default_rng(random_state)
             )
             return
         noise = replace(self.noise(X.shape[1]), circuit="gates")
-        circuit = resolve(self.embedding)
-        circuits = kernel_circuits(circuit, self._scaled(X), self._scaled_probes(probes), noise)
+        circuit = self.preparation()
+        circuits = kernel_circuits(circuit, self.scaled(X), self._scaled_probes(probes), noise)
         with backend.transaction() as call:
             yield DeviceMeter(backend, call, circuits, training)
 
     def outcomes(self, X: ArrayLike, probes: Sequence[Probe]) -> Outcomes:
         """What `probes` read from the points X on the simulator, even if there is a device."""
-        X, _ = _check_points(X, None)
-        circuit, noise = resolve(self.embedding), self.noise(X.shape[1])
+        X, _ = check_points(X)
+        circuit, noise = self.preparation(), self.noise(X.shape[1])
         return Outcomes(
-            circuit, self._scaled(X), self._scaled_probes(probes), noise, self.memory_gb
+            circuit, self.scaled(X), self._scaled_probes(probes), noise, *self._limits()
         )
 
     def transaction(self) -> AbstractContextManager:
@@ -202,33 +215,53 @@ class FidelityKernel(BaseEstimator):
     def check_bias(self, X: ArrayLike, shots: int = 1000, random_state: Seed = None) -> BiasReport:
         """Measure all pairs of X, without any calibration, and compare with the exact kernel."""
         plain = clone(self).set_params(calibration=None)
-        exact = plain(X)
+        exact = plain.exact(X)
         with self.transaction():
             return check_bias(plain(X, None, shots, random_state), exact, shots, self.circuit)
 
-    def __sklearn_clone__(self) -> Self:
-        # A copied device would repeat its seed and escape its tracker.
-        return type(self)(**self.get_params(deep=False))
+    def scaled(self, X: np.ndarray) -> np.ndarray:
+        """The points as the embedding takes them."""
+        if np.ndim(self.scale) == 0:
+            return X * check_positive("scale", self.scale)
+        scale = np.asarray(self.scale, dtype=float)
+        if scale.shape != X.shape[-1:]:
+            raise ValueError(
+                f"the kernel has {scale.size} scales, but X has {X.shape[-1]} features"
+            )
+        if not (np.isfinite(scale).all() and scale.min() >= 0):
+            raise ValueError(f"each feature's scale must be finite and not negative, not {scale}")
+        return X * scale
 
-    def __deepcopy__(self, memo: dict) -> Self:
-        return self.__sklearn_clone__()
+    def preparation(self) -> Circuit:
+        """The embedding with its weights, as a function `f(x, wires)` of a scaled point."""
+        return resolve(self.embedding, self._weights())
 
-    def __getstate__(self) -> dict[str, Any]:
-        # A device must have its Backend before it is pickled, for workers to share that.
-        return {**super().__getstate__(), "device": self.backend}
+    def registers(self, X: np.ndarray, held: int) -> list[Register]:
+        """The embedding at the points X for the simulator, which holds `held` states at once."""
+        qubits = self.noise(X.shape[1]).qubits
+        return registers(self._simulated(), self.scaled(X), qubits, held, *self._limits())
 
-    def _scaled(self, X: np.ndarray) -> np.ndarray:
-        return X * check_positive("scale", self.scale)
+    def _weights(self) -> np.ndarray | None:
+        return None if self.weights is None else np.array(self.weights, dtype=float)
+
+    def _simulated(self) -> Embedding:
+        """A name lets the simulator take short cuts."""
+        return self.embedding if self.weights is None else self.preparation()
+
+    def _limits(self) -> tuple[float, float]:
+        if check_positive("truncation", self.truncation) >= 1:
+            raise ValueError(f"truncation must be below 1, not {self.truncation!r}")
+        return self.memory_gb, self.truncation
 
     def _scaled_probes(self, probes: Sequence[Probe]) -> list[Probe]:
         return [
-            OverlapProbe(self._scaled(np.asarray(p.landmark))) if isinstance(p, OverlapProbe) else p
+            OverlapProbe(self.scaled(np.asarray(p.landmark))) if isinstance(p, OverlapProbe) else p
             for p in probes
         ]
 
     def _exact(self, X: np.ndarray, Y: np.ndarray | None, noise: NoiseModel) -> np.ndarray:
-        Y = None if Y is None else self._scaled(Y)
-        matrix = fidelities(self.embedding, self._scaled(X), Y, noise.qubits, self.memory_gb)
+        Y = None if Y is None else self.scaled(Y)
+        matrix = fidelities(self._simulated(), self.scaled(X), Y, noise.qubits, *self._limits())
         return noise.depolarize(matrix) if noise.depolarizing else matrix
 
     def _measure(
@@ -249,12 +282,3 @@ class FidelityKernel(BaseEstimator):
             _, point = np.unique(np.concatenate([X, other]), axis=0, return_inverse=True)
             matrix[point[: len(X), None] == point[len(X) :]] = noise.depolarize(1.0)
         return matrix, meter.spent
-
-
-def _check_points(X: Any, Y: Any) -> tuple[np.ndarray, Any]:
-    X = check_array(X, dtype=float, input_name="X")
-    if Y is not None:
-        Y = check_array(Y, dtype=float, input_name="Y")
-        if X.shape[1] != Y.shape[1]:
-            raise ValueError(f"X has {X.shape[1]} features, but Y has {Y.shape[1]}")
-    return X, Y

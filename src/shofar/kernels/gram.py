@@ -1,13 +1,14 @@
 """Exact kernel matrices."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import zgemm, zherk
 
-from shofar.kernels.embeddings import Embedding, resolve
+from shofar.kernels.embeddings import Embedding, is_named, resolve
 from shofar.simulator.chain import Chains, chain_fidelities
 from shofar.simulator.registers import TRUNCATION, Register, split
 from shofar.simulator.states import MEMORY_GB, prepare, require_matrix_memory, require_state_memory
@@ -15,6 +16,7 @@ from shofar.simulator.tracing import trace
 
 _BLOCK = 256
 _FEW_QUBITS = 3
+_REMEMBERED_QUBITS = 10
 _STREAMED_AMPLITUDES = 2**24
 
 
@@ -52,6 +54,9 @@ def fidelities(
         return fidelities(embedding, Y, X, qubits, memory_gb, truncation).T
     qubits = qubits or X.shape[1]
     held = len(X if Y is None else Y)
+    if Y is not None and len(X) == 1 and is_named(embedding) and qubits <= _REMEMBERED_QUBITS:
+        first, second = (_lone_state(embedding, point.tobytes(), qubits) for point in (X, Y))
+        return np.array([[min(abs(np.vdot(first, second)) ** 2, 1)]])
     require_matrix_memory(len(X), held, memory_gb)
     points = X if Y is None else np.concatenate([Y, X])
     if qubits <= _FEW_QUBITS:
@@ -78,12 +83,19 @@ def registers(
 
 
 def describe(parts: list[Register], points: int) -> Simulation:
-    states = (part.states(range(points)) for part in parts if part.tolerance is not None)
-    chains = [state for state in states if isinstance(state, Chains)]
+    chains = [part.chains(range(points)) for part in parts if part.tolerance is not None]
     return Simulation(
         qubits=max(len(part.wires) for part in parts),
         bond=max((chain.bond for chain in chains), default=None),
         error=2 * float(np.max(sum(chain.errors for chain in chains))),
+    )
+
+
+@lru_cache(4096)
+def _lone_state(name: str, point: bytes, qubits: int) -> np.ndarray:
+    """Other libraries ask pair by pair. Only a name is sure to mean the same circuit next time."""
+    return prepare(
+        trace(resolve(name), np.frombuffer(point)[None], qubits), [*range(qubits)], range(1)
     )
 
 

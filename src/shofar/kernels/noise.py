@@ -44,6 +44,11 @@ class NoiseModel:
         """The circuit factor c (Definition 7), amplified to c/q by a correction of slope q."""
         return CIRCUIT_FACTORS[self.circuit] / self.slope
 
+    @property
+    def kept(self) -> float:
+        """The chance that neither state is depolarized."""
+        return (1 - self.depolarizing) ** 2
+
     def sigma(self, shots: float) -> float:
         """σ₀, the sub-Gaussian norm of one entry's estimate (Eqs. 26 and 73)."""
         return math.sqrt(self.factor**2 / (4 * shots) + self.extra_sigma**2)
@@ -54,8 +59,7 @@ class NoiseModel:
 
     def depolarize(self, fidelity: ArrayLike) -> np.ndarray:
         """Tr(ρρ′) once both pure states have passed through Eq. 115's channel."""
-        kept = (1 - self.depolarizing) ** 2
-        return kept * np.asarray(fidelity) + (1 - kept) / 2**self.qubits
+        return self.kept * np.asarray(fidelity) + (1 - self.kept) * 0.5**self.qubits
 
     def probability(self, overlap: ArrayLike) -> np.ndarray:
         """The chance that one shot succeeds, where the estimate's mean is `overlap`."""

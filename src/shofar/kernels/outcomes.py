@@ -1,7 +1,7 @@
 """What probes read from simulated states: exact distributions, and shots drawn from them."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import pennylane as qml
@@ -10,8 +10,14 @@ from shofar.devices.circuits import Histograms
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.probes import Probe, probe_traces
 from shofar.simulator.draws import multinomials
-from shofar.simulator.states import MEMORY_GB, prepare, states
-from shofar.simulator.tracing import Circuit, Step, Trace, pick
+from shofar.simulator.readout import canonical, chance_of_zeros, draw_shots, parity_moments
+from shofar.simulator.registers import TRUNCATION, Register, is_shallow
+from shofar.simulator.states import MEMORY_GB, prepare, require_state_memory, states_fit
+from shofar.simulator.tracing import Circuit, Step, Trace, pick, trace
+
+_FEW_ROWS = 256
+_BLOCK_ENTRIES = 2**20
+_KEPT_BLOCKS = 32
 
 
 @cache
@@ -30,7 +36,11 @@ def outcome_features(bits: np.ndarray, pairs: np.ndarray) -> np.ndarray:
 
 
 class Outcomes:
-    """The points X, as `circuit` takes them, under each of `probes`."""
+    """The points X, as `circuit` takes them, under each of `probes`.
+
+    `moments` and `sample` turn to matrix product states where the circuit is wide. No chance is
+    then off by more than `truncation`.
+    """
 
     def __init__(
         self,
@@ -39,9 +49,14 @@ class Outcomes:
         probes: Sequence[Probe],
         noise: NoiseModel,
         memory_gb: float = MEMORY_GB,
+        truncation: float = TRUNCATION,
     ) -> None:
-        self._noise = noise
-        self._states = states(circuit, X, noise.qubits, memory_gb)
+        self._noise, self._points, self._wires = noise, range(len(X)), list(range(noise.qubits))
+        self._memory_gb, self._truncation = memory_gb, truncation
+        self._traces = trace(circuit, X, noise.qubits)
+        too_wide = not states_fit(min(len(X), _FEW_ROWS), noise.qubits, memory_gb)
+        self.chained = too_wide or is_shallow(self._traces, self._wires)
+        self._sites = lru_cache(_KEPT_BLOCKS)(self._prepare_sites)
         self._steps = {
             row: [
                 step._replace(parameters=tuple(pick(p, slice(at, at + 1)) for p in step.parameters))
@@ -51,9 +66,14 @@ class Outcomes:
             for at, row in enumerate(rows.tolist())
         }
 
+    @cached_property
+    def _states(self) -> np.ndarray:
+        require_state_memory(len(self._points), len(self._wires), self._memory_gb)
+        return prepare(self._traces, self._wires, self._points)
+
     def distributions(self, probe: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The chance of `every_outcome` at those rows, of shape (rows, 2ⁿ)."""
-        start, wires = self._states[rows], list(range(self._noise.qubits))
+        start, wires = self._states[rows], self._wires
         steps = [Step(qml.StatePrep, tuple(wires), (start,)), *self._steps[probe]]
         amplitudes = prepare([Trace(np.arange(len(start)), steps)], wires, range(len(start)))
         chances = amplitudes.real**2 + amplitudes.imag**2
@@ -61,6 +81,8 @@ class Outcomes:
 
     def moments(self, probe: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """φ's mean at each point, and its covariance within a point, averaged over the points."""
+        if self.chained:
+            return self._chain_moments(probe, pairs)
         chances = self.distributions(probe)
         features = outcome_features(every_outcome(self._noise.qubits), pairs)
         means = chances @ features
@@ -71,12 +93,58 @@ class Outcomes:
         self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray, streams: np.ndarray
     ) -> Histograms:
         """`shots[i]` shots of `probes[i]` at `rows[i]`, from the stream of key `streams[i]`."""
-        parts = []
+        parts: list[tuple[np.ndarray, Histograms]] = []
         for probe in np.unique(probes):
             places = np.flatnonzero(probes == probe)
+            if self.chained:
+                parts += self._chain_shots(probe, places, rows, shots, streams)
+                continue
             chances = self.distributions(probe, rows[places])
             counts = multinomials(streams[places], shots[places], chances)
             circuit, outcome = counts.nonzero()
             bits = every_outcome(self._noise.qubits)[outcome]
             parts.append((places, Histograms(len(places), circuit, bits, counts[circuit, outcome])))
         return Histograms.gather(len(rows), parts)
+
+    def _register(self, probe: int) -> Register:
+        traces = [Trace(rows, steps + self._steps[probe]) for rows, steps in self._traces]
+        return Register(traces, self._wires, self._truncation, self._memory_gb)
+
+    def _blocks(self, probe: int) -> list[range]:
+        return self._register(probe).blocks(self._points, _BLOCK_ENTRIES)
+
+    def _prepare_sites(self, probe: int, block: range) -> list[np.ndarray]:
+        return canonical(self._register(probe).chains(block))
+
+    def _chain_moments(self, probe: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        terms = (*zip(self._wires), *map(tuple, np.asarray(pairs).tolist()))
+        means = np.empty((len(self._points), len(terms) + 1))
+        second = np.zeros((len(terms) + 1,) * 2)
+        for block in self._blocks(probe):
+            sites, rows = self._sites(probe, block), slice(block.start, block.stop)
+            means[rows, :-1], products = parity_moments(sites, terms)
+            means[rows, -1] = chance_of_zeros(sites)
+            second[:-1, :-1] += products / len(means)
+        # Depolarizing mixes in uniform bits, whose parities are 0 on average unless they are equal.
+        kept = self._noise.kept
+        means[:, :-1] *= kept
+        means[:, -1] = self._noise.depolarize(means[:, -1])
+        equal = [[set(term) == set(other) for term in terms] for other in terms]
+        second[:-1, :-1] = kept * second[:-1, :-1] + (1 - kept) * np.array(equal)
+        second[-1] = second[:, -1] = means[:, -1].mean()  # all zeros makes every feature 1
+        return means, second - means.T @ means / len(means)
+
+    def _chain_shots(
+        self,
+        probe: int,
+        places: np.ndarray,
+        rows: np.ndarray,
+        shots: np.ndarray,
+        streams: np.ndarray,
+    ) -> Iterator[tuple[np.ndarray, Histograms]]:
+        for block in self._blocks(probe):
+            own = places[(block.start <= rows[places]) & (rows[places] < block.stop)]
+            if own.size:
+                sites, points = self._sites(probe, block), rows[own] - block.start
+                bits = draw_shots(sites, points, shots[own], streams[own], self._noise.kept)
+                yield own, Histograms.of_shots(bits, shots[own])

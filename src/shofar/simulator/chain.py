@@ -20,7 +20,7 @@ MAX_BOND = 64
 _MAX_WORK = 2e8  # multiplications in one point's factorisations: about a second
 _FREE_BOND = 4  # cheaper to carry than to compress
 _CHUNK_ENTRIES = 2**21
-_CACHED_ENTRIES = 2**15
+_BLOCK_SIDE = 90  # points times bond: a block of pairs then stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -112,14 +112,8 @@ class _Evolution:
         """Cut back the bonds from `first` to `last`, until the errors total at most `allowed`."""
         sites, points = self.sites, len(self.errors)
         for wire in range(self.last, self.first, -1):
-            q, r = np.linalg.qr(
-                self._charge(sites[wire].reshape(points, -1, 2 * sites[wire].shape[3]).mT)
-            )
-            sites[wire] = q.mT.reshape(points, -1, *sites[wire].shape[2:])
-            before = sites[wire - 1]
-            sites[wire - 1] = (before.reshape(points, -1, r.shape[2]) @ r.mT).reshape(
-                *before.shape[:3], -1
-            )
+            self._charge(sites[wire].reshape(points, sites[wire].shape[1], -1))
+            isolate(sites, wire)
         # The cuts of one sweep are orthogonal, so the weights that they drop add up.
         each = (allowed - self.errors[:, None]) ** 2 / max(1, self.last - self.first)
         dropped = np.zeros(points)
@@ -201,11 +195,14 @@ def _factors(gate: Gate) -> dict[int, np.ndarray]:
 
 
 def _act(factor: np.ndarray, site: np.ndarray) -> np.ndarray:
-    terms = (
-        factor[:, :, None, :, bit, :, None] * site[:, None, :, None, None, bit]
-        for bit in range(factor.shape[3])
-    )
-    return sum(terms, np.zeros(())).reshape(len(site), factor.shape[1] * site.shape[1], 2, -1)
+    (count, left, _, inputs, right), (points, before, _, after) = factor.shape, site.shape
+    if count == 1:  # one long product, and not one for each point
+        product = np.tensordot(site[:, :, :inputs], factor[0], (2, 2))
+    else:
+        columns = factor.transpose(0, 3, 1, 2, 4).reshape(points, inputs, -1)
+        product = site[:, :, :inputs].swapaxes(2, 3).reshape(points, -1, inputs) @ columns
+    product = product.reshape(points, before, after, left, 2, right).transpose(0, 3, 1, 4, 5, 2)
+    return product.reshape(points, left * before, 2, -1)
 
 
 def left_environments(sites: list[np.ndarray]) -> list[np.ndarray]:
@@ -218,15 +215,19 @@ def left_environments(sites: list[np.ndarray]) -> list[np.ndarray]:
     return environments
 
 
-def right_environments(sites: list[np.ndarray]) -> list[np.ndarray]:
-    return left_environments([site.swapaxes(1, 3) for site in reversed(sites)])[::-1]
+def isolate(sites: list[np.ndarray], wire: int) -> None:
+    """Make a site an isometry from the right, and hand the rest of it to its left neighbour."""
+    (points, left, _, right), before = sites[wire].shape, sites[wire - 1]
+    q, r = np.linalg.qr(sites[wire].reshape(points, left, -1).mT)
+    sites[wire] = q.mT.reshape(points, -1, 2, right)
+    sites[wire - 1] = (before.reshape(points, -1, left) @ r.mT).reshape(*before.shape[:3], -1)
 
 
 def chain_fidelities(rows: Chains, columns: Chains | None = None) -> np.ndarray:
     """|⟨row|column⟩|². Without `columns`, the pairs of rows above the diagonal, and zeros below."""
     other = rows if columns is None else columns
     matrix = np.zeros((len(rows), len(other)))
-    size = max(1, int((_CACHED_ENTRIES / (rows.bond * other.bond)) ** 0.5) // 2)
+    size = max(4, _BLOCK_SIDE // max(rows.bond, other.bond))
     for top in range(0, len(rows), size):
         for left in range(top if columns is None else 0, len(other), size):
             block = slice(top, top + size), slice(left, left + size)
@@ -241,8 +242,7 @@ def _overlaps(bras: list[np.ndarray], kets: list[np.ndarray]) -> np.ndarray:
     for bra, ket in zip(bras, kets, strict=True):
         half = bra.reshape(rows, bra.shape[1], -1).conj().mT @ joint
         half = half.reshape(rows, 2, -1, columns, ket.shape[1]).transpose(3, 4, 1, 0, 2)
-        whole = ket.reshape(columns, -1, ket.shape[3]).mT @ half.reshape(
-            columns, 2 * ket.shape[1], -1
-        )
+        flat = ket.reshape(columns, -1, ket.shape[3])
+        whole = flat.mT @ half.reshape(columns, flat.shape[1], -1)
         joint = whole.reshape(-1, rows, bra.shape[3]).transpose(1, 2, 0).copy()
     return joint[:, 0]

@@ -28,7 +28,10 @@ class Register:
     def states(self, points: range) -> np.ndarray | Chains:
         if self.tolerance is None:
             return prepare(self.traces, self.wires, points)
-        return prepare_chains(self.traces, self.wires, points, self.tolerance, self.memory_gb)
+        return self.chains(points)
+
+    def chains(self, points: range) -> Chains:
+        return prepare_chains(self.traces, self.wires, points, self.tolerance or 0, self.memory_gb)
 
     def blocks(self, points: range, amplitudes: int) -> list[range]:
         """`points` in parts whose states take about that many numbers at most."""
@@ -51,8 +54,7 @@ def split(
     """The registers, for `held` states at once, each within `truncation` / 2 in trace distance."""
     groups = unjoined(traces, qubits)
     chained = [
-        not states_fit(held, len(wires), memory_gb) or _is_shallow(traces, wires)
-        for wires in groups
+        not states_fit(held, len(wires), memory_gb) or is_shallow(traces, wires) for wires in groups
     ]
     return [
         Register(traces, wires, truncation / 2 / sum(chained) if chain else None, memory_gb)
@@ -75,7 +77,7 @@ def unjoined(traces: list[Trace], qubits: int) -> list[list[int]]:
     return groups
 
 
-def _is_shallow(traces: list[Trace], wires: list[int]) -> bool:
+def is_shallow(traces: list[Trace], wires: list[int]) -> bool:
     """Whether an overlap of chains is sure to cost less than one of state vectors."""
     if len(wires) < _MIN_CHAIN:
         return False

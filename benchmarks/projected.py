@@ -1,0 +1,30 @@
+"""`ProjectedKernel` beside sQUlearn's, on its two quick exact simulators."""
+
+from functools import partial
+
+import squlearn
+from squlearn.encoding_circuit import QiskitEncodingCircuit
+
+from benchmarks.gram import in_qiskit, own_circuit
+from benchmarks.inputs import points
+from benchmarks.timing import fastest, timed, versioned
+from shofar import ProjectedKernel
+
+QUBITS, ROWS = 10, 500
+
+
+def with_squlearn(executor, name, X):
+    circuit = QiskitEncodingCircuit(in_qiskit(name, X.shape[1]))
+    kernel = squlearn.kernel.ProjectedQuantumKernel(circuit, squlearn.Executor(executor), gamma=0.5)
+    return kernel.evaluate(X)
+
+
+def measure():
+    X = 0.3 * points(ROWS, QUBITS)[0]
+    for name, embedding in ("IQP", "iqp"), ("Own circuit", own_circuit):
+        seconds, ours = timed(partial(ProjectedKernel(embedding), X))
+        results = []
+        for executor in "qulacs", "pennylane":
+            peer_seconds, theirs = timed(partial(with_squlearn, executor, name, X))
+            results.append((peer_seconds, f"{versioned('squlearn')}, {executor}", ours - theirs))
+        yield fastest(f"{name}, {QUBITS} qubits × {ROWS} points", seconds, results, 1e-10, 10)
