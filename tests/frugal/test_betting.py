@@ -7,7 +7,15 @@ import pytest
 from scipy.stats import binom, multinomial
 
 from shofar.frugal.betting import log_payoff, settle_bets
-from shofar.frugal.sequential import round_at_random
+from shofar.frugal.prediction import round_at_random
+from shofar.simulator.draws import keys
+
+ONE_OR_ZERO = np.array([1.0, 0.0])
+
+
+def coin_payoff(tilt, shots, successes, forecast):
+    counts, variance = np.array([successes, shots - successes]), forecast * (1 - forecast)
+    return log_payoff(tilt, shots, shots, ONE_OR_ZERO, counts, forecast, variance)
 
 
 def test_a_payoffs_mean_is_at_most_the_exponential_whatever_the_forecast():
@@ -18,7 +26,7 @@ def test_a_payoffs_mean_is_at_most_the_exponential_whatever_the_forecast():
         chance = rng.choice([0, 1, 1e-4, rng.random()])
         forecast = rng.choice([1e-6, 1 - 1e-6, rng.random()])
         outcomes = np.arange(shots + 1)
-        logs = np.array([log_payoff(tilt, shots, shots, x, forecast) for x in outcomes])
+        logs = np.array([coin_payoff(tilt, shots, x, forecast) for x in outcomes])
         assert np.isfinite(logs).all()
         assert np.exp(binom.logpmf(outcomes, shots, chance) + logs - tilt * chance).sum() < 1 + 1e-9
 
@@ -30,7 +38,7 @@ def test_the_pivot_solves_its_equation(tilt):
     [pivot] = [u for u in np.roots([stake, -1 - stake, forecast]) if 0 < u < 1]
     expected = successes * np.log(forecast / pivot) + tilt * pivot
     expected += (shots - successes) * np.log((1 - forecast) / (1 - pivot))
-    assert log_payoff(tilt, shots, shots, successes, forecast) == pytest.approx(expected)
+    assert coin_payoff(tilt, shots, successes, forecast) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -62,8 +70,11 @@ def test_a_randomly_rounded_round_is_fair_at_the_edge_of_each_hypothesis(seed):
             margin,
             each(planned),
             np.array(shots),
-            np.array(successes),
-            each(rng.uniform(0.05, 0.95, 3)),
+            forecast := each(rng.uniform(0.05, 0.95, 3)),
+            forecast * (1 - forecast),
+            2 * np.arange(3 * len(odds) + 1),
+            np.tile(ONE_OR_ZERO, 3 * len(odds)),
+            np.stack([successes, np.subtract(shots, successes)], axis=2).ravel(),
         )
         means = odds @ np.exp(wealth[:, side])
         assert (means <= 1 + 1e-12).all()
@@ -72,7 +83,21 @@ def test_a_randomly_rounded_round_is_fair_at_the_edge_of_each_hypothesis(seed):
 
 def test_random_rounding_keeps_the_total_and_the_mean():
     planned = np.tile([0.05, 2.6, 1.35, 3.0], (40_000, 1))
-    shots = round_at_random(planned, np.full(len(planned), 7), np.random.default_rng(0))
+    shots = round_at_random(planned, keys(np.arange(len(planned))))
     assert (shots.sum(axis=1) == 7).all()
     assert (shots >= planned.astype(int)).all()
     np.testing.assert_allclose(shots.mean(axis=0), planned[0], atol=0.01)
+
+
+@pytest.mark.parametrize("returned", [2, 4, 5])
+def test_any_bounded_value_is_a_fair_bet_however_many_of_four_shots_return(returned):
+    rng = np.random.default_rng(returned)
+    tallies = np.array([c for c in product(range(returned + 1), repeat=3) if sum(c) == returned])
+    for _ in range(200):
+        values = rng.permutation([rng.choice([0, 1]), *rng.random(2)])
+        chances, forecast = rng.dirichlet([0.3, 1, 1]), rng.uniform(1e-3, 1 - 1e-3)
+        variance = forecast * (1 - forecast) * 10 ** rng.uniform(-4, 0)
+        tilt = rng.choice([-1, 1]) * 10 ** rng.uniform(-3, 2.5)
+        logs = [log_payoff(tilt, 4, 4, values, counts, forecast, variance) for counts in tallies]
+        logs += multinomial.logpmf(tallies, returned, chances) - tilt * (values @ chances)
+        assert np.exp(logs).sum() < 1 + 1e-9

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pennylane as qml
 import pytest
+from kernel_devices import Hardware, Outage
 from sklearn.datasets import load_iris, make_circles
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
@@ -31,9 +32,10 @@ def test_measured_labels_are_the_exact_ones_and_margin_is_cheaper(circuit):
     model = fitted(circuit=circuit, delta=1e-4)
     default, margin = model.measure(NEW), model.set_params(guarantee="margin").measure(NEW)
     for table in (default, margin):
-        assert list(table) == ["label", "shots", "certified"]
-        assert table["certified"].all()
         np.testing.assert_array_equal(table["label"], model.predict(NEW))
+    assert list(default) == ["label", "shots", "certified"]
+    assert default["certified"].all()
+    assert margin["settled"].all()
     assert margin["shots"].mean() < default["shots"].mean() / 2
 
 
@@ -60,19 +62,12 @@ def test_a_worst_case_over_budget_is_refused_before_any_job():
     assert model.set_params(max_shots=200).measure(NEW[:5])["shots"].sum() == backend.spent.shots
 
 
-def test_a_prediction_that_fails_midway_resumes_and_wastes_no_shot(monkeypatch):
-    backend = Backend("default.qubit")
-    model, execute = fitted(backend), backend.execute
-
-    def flaky(tapes):
-        if backend.spent.submissions == 3:
-            raise ConnectionError
-        return execute(tapes)
-
-    with monkeypatch.context() as patch, pytest.raises(ConnectionError):
-        patch.setattr(backend, "execute", flaky)
-        model.measure(NEW[:6])
-    assert model.measure(NEW[:6])["shots"].sum() == backend.spent.shots
+def test_a_prediction_that_fails_midway_resumes_in_a_new_model_and_wastes_no_shot(tmp_path):
+    device = Hardware(outage=1)
+    with pytest.raises(Outage):
+        fitted(Backend(device, folder=tmp_path)).measure(NEW[:6])
+    resumed = fitted(Backend(device, folder=tmp_path)).measure(NEW[:6], random_state=5)
+    assert resumed["shots"].sum() == device.billed
 
 
 def test_a_point_at_the_cap_gets_a_guess_that_is_not_certified():
@@ -126,15 +121,14 @@ def test_an_estimated_matrix_and_depolarizing_noise():
     np.testing.assert_array_equal(model.measure(NEW)["label"], CLASSES[40:])
 
 
-def test_a_precomputed_matrix_gives_an_allocation_and_cannot_be_measured():
+def test_a_precomputed_matrix_gives_an_allocation_and_simulated_shots():
     kernel = FidelityKernel("angle")
     with pytest.raises(ValueError, match="circuit"):
         FrugalSVC("precomputed").fit(kernel(X), Y)
     model = FrugalSVC("precomputed", circuit="swap").fit(kernel(X), Y)
     np.testing.assert_allclose(model.allocation_, abs(model.beta_) / abs(model.beta_).sum())
     assert model.score(kernel(NEW, X), CLASSES[40:]) == 1
-    with pytest.raises(ValueError, match="needs a FidelityKernel"):
-        model.measure(kernel(NEW, X))
+    assert (model.measure(kernel(NEW, X), 0)["label"] == CLASSES[40:]).mean() > 0.99
 
 
 @pytest.mark.parametrize(
@@ -146,6 +140,7 @@ def test_a_precomputed_matrix_gives_an_allocation_and_cannot_be_measured():
         ("max_shots", 0),
         ("max_shots", np.inf),
         ("max_shots", 10**13),
+        ("rounds", 0),
         ("C", -1),
     ],
 )

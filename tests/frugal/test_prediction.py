@@ -7,6 +7,7 @@ import pytest
 from shofar.frugal.prediction import is_settled, pair_delta, predict, predict_simulated
 from shofar.frugal.rule import Rule
 from shofar.frugal.sequential import GUARANTEES, most_rounds
+from shofar.kernels.meter import SimulatedMeter, overlap_sampler
 from shofar.kernels.noise import NoiseModel
 from shofar.papers.studies.frugal.coverage import coverage
 from shofar.svm.voting import vote
@@ -18,26 +19,22 @@ def rule(offset=0.0, weights=WEIGHTS):
     return Rule(weights, offset, 1.0, 1.5, np.full(len(weights), 0.5), np.ones(len(weights)))
 
 
-class CountingMeter:
-    """Offers counts and nothing else."""
-
+class CountingMeter(SimulatedMeter):
     def __init__(self, chances):
-        rng = np.random.default_rng(1)
-        self._draw = lambda rows, columns, shots: rng.binomial(shots, chances[rows, columns])
-        self.spent, self.calls = np.zeros(chances.shape, dtype=int), 0
+        super().__init__(overlap_sampler(chances, NoiseModel()), np.random.default_rng(1))
+        self.tally, self.calls = np.zeros(chances.shape, dtype=int), 0
 
-    def counts(self, rows, columns, shots):
+    def histograms(self, rows, columns, shots):
         assert (shots > 0).all()
-        np.add.at(self.spent, (rows, columns), shots)
+        np.add.at(self.tally, (rows, columns), shots)
         self.calls += 1
-        return self._draw(rows, columns, shots)
+        return super().histograms(rows, columns, shots)
 
 
 def run(chances, rules, columns, **settings):
     meter = CountingMeter(chances)
     settings = {"delta": 0.01, "guarantee": "any", "max_shots": 5000} | settings
-    rng = np.random.default_rng(0)
-    return meter, predict(meter, len(chances), rules, columns, rng=rng, **settings)
+    return meter, predict(meter, len(chances), rules, columns, **settings)
 
 
 def test_wrong_certificates_stay_within_delta_in_the_hardest_cases():
@@ -62,7 +59,7 @@ def test_misleading_expectations_cost_shots_and_not_validity(guarantee):
     result = predict_simulated(
         np.tile(chances, (4000, 1)), misled, NoiseModel(), np.random.default_rng(0), **settings
     )
-    assert np.mean(result.certified & (result.decisions[:, 0] > 0)) <= 0.1
+    assert np.mean(result.settled & (result.decisions[:, 0] > 0)) <= 0.1
 
 
 @pytest.mark.parametrize("guarantee", GUARANTEES)
@@ -72,9 +69,9 @@ def test_every_shot_is_counted_and_the_cap_holds(guarantee, max_shots):
     chances[:20] = 0.5
     chances[:20, 2] = 0
     meter, result = run(chances, [rule()], [np.arange(4)], guarantee=guarantee, max_shots=max_shots)
-    np.testing.assert_array_equal(result.shots, meter.spent.sum(axis=1))
+    np.testing.assert_array_equal(result.shots, meter.tally.sum(axis=1))
     assert result.shots.max() <= max_shots
-    assert (result.shots[~result.certified] == max_shots).all()
+    assert (result.shots[~result.settled] == max_shots).all()
     assert meter.calls == result.rounds <= min(most_rounds(max_shots), 80)
 
 
@@ -83,14 +80,14 @@ def test_outcomes_that_are_certain_settle_quickly(guarantee):
     chances = np.array(list(product([0.0, 1.0], repeat=4)))
     g = chances @ WEIGHTS - 0.5
     _, result = run(chances, [rule(-0.5)], [np.arange(4)], guarantee=guarantee)
-    assert result.certified.all()
+    assert result.settled.all()
     assert result.shots.max() < 500
     np.testing.assert_array_equal(result.decisions[:, 0] > 0, g > 0)
 
 
 def test_shots_follow_the_weights():
     meter, _ = run(np.full((50, 4), 0.5), [rule(-0.005)], [np.arange(4)])
-    shares = meter.spent.sum(axis=0) / meter.spent.sum()
+    shares = meter.tally.sum(axis=0) / meter.tally.sum()
     np.testing.assert_allclose(shares, np.abs(WEIGHTS) / np.abs(WEIGHTS).sum(), atol=0.005)
 
 
@@ -119,7 +116,7 @@ def test_delta_covers_the_vote_and_the_cap_covers_all_pairs():
     rules = [rule(-2.000001, np.array([4.0]))] * 6
     meter, result = run(chances, rules, np.arange(6)[:, None], delta=0.2, max_shots=2000)
     assert 0 < np.mean(result.certified & (vote(result.decisions, 4) != 0)) <= 0.2
-    assert meter.spent.sum(axis=1).max() == 2000
+    assert meter.tally.sum(axis=1).max() == 2000
 
 
 def test_a_constant_pair_is_free():

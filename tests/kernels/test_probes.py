@@ -64,7 +64,7 @@ def test_histograms_follow_pennylanes_distribution(device):
 
 @pytest.mark.parametrize(
     ("shots", "chance"),
-    [(1, 0.3), (9, 0.995), (16, 0.9), (40, 0.02), (5000, 0.6), (2**25 + 3, 1e-6)],
+    [(1, 0.3), (9, 0.995), (16, 0.98), (40, 0.02), (5000, 0.6), (2**25 + 3, 1e-6)],
 )
 def test_keyed_binomials_have_the_binomial_law(shots, chance):
     size = 40_000

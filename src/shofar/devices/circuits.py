@@ -102,6 +102,16 @@ class Histograms:
         """Each circuit's sum, over its shots, of a value that is given for each entry."""
         return np.bincount(self.circuit, self.counts * values, self.size)
 
+    def take(self, circuits: np.ndarray) -> Histograms:
+        """The histograms of those circuits, where -1 stands for an empty one."""
+        if len(circuits) == self.size and (circuits == np.arange(self.size)).all():
+            return self
+        lengths = np.r_[np.diff(self.starts), 0][circuits]
+        circuit = np.repeat(np.arange(len(circuits)), lengths)
+        shift = self.starts[circuits] - lengths.cumsum() + lengths
+        entries = np.arange(len(circuit)) + shift[circuit]
+        return Histograms(len(circuits), circuit, self.bits[entries], self.counts[entries])
+
     def widened(self, wires: int) -> Histograms:
         """With zeros for any wires that were not kept."""
         return replace(self, bits=np.pad(self.bits, [(0, 0), (0, wires - self.bits.shape[1])]))

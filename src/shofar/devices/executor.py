@@ -12,6 +12,7 @@ from shofar.devices.circuits import Batch, Histograms, Shape
 
 # Enough shots in a repeated circuit that its overhead stays small.
 _LEAST_UNIT = 16
+_MOST_REPEATS = 64
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,16 @@ class Limits:
         """The fewest shots that are worth asking of a circuit."""
         return max(self.min_shots, min(_LEAST_UNIT, self.circuit_shots) * self.equal_shots)
 
-    def unit(self, shots: np.ndarray) -> int:
+    def unit(self, shots: np.ndarray, largest: int | None = None) -> int:
         """A number whose multiples, near these positive `shots`, run without padding."""
         if not self.equal_shots:
             return 1
-        return int(np.clip(shots.mean() / 2, self.least, self.circuit_shots))
+        wished = np.clip(largest or np.inf, 2 * shots.mean() / _MOST_REPEATS, shots.mean() / 2)
+        return int(np.clip(wished, self.least, self.circuit_shots))
+
+    def most_circuits(self, requests: int, shots: int) -> int:
+        """No more circuits than this are cut from so many requests, of so many shots in all."""
+        return requests * (_MOST_REPEATS if self.equal_shots else 1) + shots // self.circuit_shots
 
     def cut(self, shots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Circuits that give each request at least its `shots`: their requests, and their shots."""
@@ -48,7 +54,8 @@ class Limits:
         if self.equal_shots and shots.any():
             asked = shots[shots > 0]
             most = int(np.gcd.reduce(asked))
-            if most < asked.mean() / 8:
+            too_many = most < min(asked.mean() / _MOST_REPEATS, self.circuit_shots)
+            if too_many or most < min(self.least, asked.min()):
                 most = self.unit(asked)
             most = max(self.min_shots, -(-most // -(-most // self.circuit_shots)))
             shots = -(-shots // most) * most

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-import math
-from numbers import Real
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from shofar.checks import check_count, check_positive
-from shofar.devices.executor import Limits
-from shofar.estimators.base import KernelClassifier
+from shofar.checks import check_positive
+from shofar.estimators.kernel import KernelClassifier
+from shofar.estimators.sequential import CertifyingClassifier
 from shofar.estimators.training import Training
-from shofar.frugal.prediction import pair_delta, predict
+from shofar.frugal.prediction import pair_delta
 from shofar.frugal.rule import Rule, make_rule
-from shofar.frugal.sequential import GUARANTEES, default_cap, most_rounds
+from shofar.frugal.sequential import GUARANTEES, default_cap
 from shofar.frugal.training import train_frugal
-from shofar.kernels.cost import Cost
 from shofar.kernels.fidelity import FidelityKernel, Seed
+from shofar.kernels.meter import Meter, SimulatedMeter, overlap_sampler
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.repair import clip_spectrum
 from shofar.svm.model import KernelModel
 
-# Beyond this, round-off in the wealth would no longer be negligible.
-_MOST_SHOTS = 10**12
 
-
-class FrugalSVC(KernelClassifier):
+class FrugalSVC(CertifyingClassifier, KernelClassifier):
     """A kernel classifier that measures each point only until its label is settled.
 
     Training minimises ‖β‖₁ + C Σξ, as total shots grow with ‖β‖₁². Prediction divides shots among
@@ -35,17 +32,21 @@ class FrugalSVC(KernelClassifier):
 
     Parameters
     ----------
-    kernel : FidelityKernel or "precomputed", default=FidelityKernel("angle")
-        With "precomputed" the model fits and predicts, but has no circuit to `measure`.
+    kernel : FidelityKernel or "precomputed", optional
+        By default the "angle" embedding, at a scale chosen from the data. With "precomputed",
+        `measure` simulates shots around the overlaps that it is given.
     delta : float, default=0.01
         δ bounds each point's chance of a certified label that differs from this model's label
-        with infinitely many shots on the same device.
+        with infinitely many shots, on the simulator or device that it was trained on.
     guarantee : {"any", "margin"}, default="any"
-        "any" holds for every point. "margin" is cheaper, and holds only for points with
-        |g| ≥ `margin_`. It certifies points inside the margin too, and promises them nothing.
+        "any" holds for every point. "margin" stops sooner, at a label that is `settled`: right
+        but for δ if |g| ≥ `margin_`. Only some of those are also `certified`.
     max_shots : int or "auto", default="auto"
         The most shots for one point, over all pairs of classes. A point that is still open then
         gets the best guess, not certified. "auto" settles points down to a fifth of the margin.
+    rounds : int, "auto" or None, default="auto"
+        The most times that a batch goes to the device. "auto" is the cheapest number up to 4 on a
+        device, and like None sets no limit on the simulator.
     C : float or "auto", default="auto"
         The price of slack, on another scale than the nominal SVM's. "auto" trades training loss
         against shots.
@@ -55,7 +56,7 @@ class FrugalSVC(KernelClassifier):
     circuit : {"gates", "swap"}, optional
         Overrides the kernel's. "precomputed" requires it, and then it may be a `NoiseModel`.
 
-    `delta`, `guarantee` and `max_shots` can be changed with `set_params` after `fit`, though a
+    `delta`, `guarantee`, `max_shots` and `rounds` can be changed after `fit`, though a
     model is cheapest under the guarantee that it was trained for.
 
     Attributes
@@ -83,6 +84,7 @@ class FrugalSVC(KernelClassifier):
         guarantee: str = "any",
         max_shots: int | str = "auto",
         *,
+        rounds: int | str | None = "auto",
         C: float | str = "auto",
         solver: str = "auto",
         train_shots: int | None = None,
@@ -94,6 +96,7 @@ class FrugalSVC(KernelClassifier):
         self.delta = delta
         self.guarantee = guarantee
         self.max_shots = max_shots
+        self.rounds = rounds
         self.C = C
         self.solver = solver
         self.train_shots = train_shots
@@ -106,38 +109,10 @@ class FrugalSVC(KernelClassifier):
         sizes = np.abs(self.beta_)
         return sizes / np.maximum(sizes.sum(axis=-1, keepdims=True), np.finfo(float).tiny)
 
-    @property
-    def max_shots_(self) -> int:
-        check_is_fitted(self)
-        if self.max_shots != "auto":
-            return int(self.max_shots)
-        rules = self._rules()
-        delta = pair_delta(self.delta, rules)
-        return min(max(default_cap(rule, delta) for rule in rules), _MOST_SHOTS)
-
-    def prediction_cost(self, n_points: int) -> Cost:
-        """The most that measuring so many points can take. The usual cost is far lower."""
-        check_is_fitted(self)
-        self._check_parameters()
-        backend = None if self._precomputed else self.kernel_.backend
-        limits = backend.limits if backend else Limits()
-        batch, longest = limits.batch, limits.circuit_shots
-        sizes = np.count_nonzero(self.support_beta_, axis=1)
-        shots = n_points * self.max_shots_ * bool(sizes.any())
-        rounds = most_rounds(self.max_shots_)
-        circuits = min(shots, n_points * rounds * int(sizes.sum()) + shots // longest)
-        calls = rounds * np.count_nonzero(sizes)
-        return Cost(shots, circuits, min(circuits, int(calls) + math.ceil(circuits / batch)))
-
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if not (isinstance(self.delta, Real) and 0 < float(self.delta) < 1):
-            raise ValueError(f"delta must be between 0 and 1, not {self.delta!r}")
         if self.guarantee not in GUARANTEES:
             raise ValueError(f"guarantee must be 'any' or 'margin', not {self.guarantee!r}")
-        cap = 1 if self.max_shots == "auto" else self.max_shots
-        if check_count("max_shots, if not 'auto',", cap) > _MOST_SHOTS:
-            raise ValueError(f"max_shots must be at most 10**12, not {self.max_shots!r}")
 
     def _check_cost(self) -> None:
         if self.C != "auto":
@@ -161,42 +136,38 @@ class FrugalSVC(KernelClassifier):
         self.prior_strength_ = [rule.prior_strength for rule in rules]
         return models
 
-    def _measure(self, X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
-        self._check_parameters()
+    def _fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any) -> None:
+        super()._fit(X, y, sample_weight)
+        self.echo_ = None
+        if self.training_source_ == "device" and self.support_.size and not self._corrected:
+            # The training matrix's diagonal is what an echo read then.
+            place, shots = self._training_place[self.support_[0]], self.train_shots or 0
+            rate = self.noise_.probability(self._training_record[place, place])
+            self.echo_ = self.support_vectors_[0], (float(rate) * shots, shots)
+
+    @property
+    def _corrected(self) -> bool:
+        return (self.noise_.slope, self.noise_.offset) != (1, 0)
+
+    def _columns(self, decisions: np.ndarray, others: dict) -> dict:
+        del others["circuits"]
+        return super()._columns(decisions, others)
+
+    def _default_cap(self) -> int:
+        rules, _ = self._rules()
+        return max(default_cap(rule, pair_delta(self.delta, rules)) for rule in rules)
+
+    @contextmanager
+    def _meter(
+        self, kernel: Any, X: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator
+    ) -> Iterator[Meter]:
         if self._precomputed:
-            raise ValueError(
-                "FrugalSVC chooses its shots as it measures, so it needs a FidelityKernel and not "
-                "a precomputed matrix; allocation_ gives each training row's share of the shots"
-            )
-        start = rng.bit_generator.state
-        try:
-            parts = [X] if self._on_device else self._blocks(X)
-            results = zip(*(self._measure_block(part, rng) for part in parts), strict=True)
-            decisions, shots, certified = map(np.concatenate, results)
-        except BaseException:
-            # A second try then plans the same rounds, and so finds the counts that were paid for.
-            rng.bit_generator.state = start
-            raise
-        return decisions, {"shots": shots, "certified": certified}
+            yield SimulatedMeter(overlap_sampler(self._overlaps(X), self.noise_), rng)
+            return
+        with kernel.meter(X, np.vstack([self.support_vectors_, landmarks]), rng) as meter:
+            yield meter
 
-    def _measure_block(self, X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-        if not self.support_.size:
-            return self._decide(X[:, :0]), np.zeros(len(X), dtype=int), np.ones(len(X), dtype=bool)
-        with self.kernel_.meter(X, self.support_vectors_, rng) as meter:
-            meter.require(len(X) * self.max_shots_)
-            result = predict(
-                meter,
-                len(X),
-                self._rules(),
-                [np.flatnonzero(beta) for beta in self.support_beta_],
-                delta=self.delta,
-                guarantee=self.guarantee,
-                max_shots=self.max_shots_,
-                rng=rng,
-            )
-        return result.decisions, result.shots, result.certified
-
-    def _rules(self) -> list[Rule]:
+    def _rules(self) -> tuple[list[Rule], list[np.ndarray]]:
         pairs = zip(
             self.support_beta_,
             np.atleast_1d(self.intercept_),
@@ -206,7 +177,8 @@ class FrugalSVC(KernelClassifier):
             self.prior_strength_,
             strict=True,
         )
-        return [
+        rules = [
             Rule(*self.noise_.outcome_weights(beta[beta != 0], intercept), *expectations)
             for beta, intercept, *expectations in pairs
         ]
+        return rules, [np.flatnonzero(beta) for beta in self.support_beta_]

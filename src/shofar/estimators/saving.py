@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 import shofar
-from shofar.estimators.base import KernelClassifier
+from shofar.estimators.kernel import KernelClassifier
 from shofar.kernels.cost import Cost
 from shofar.kernels.embeddings import Embedding, is_import, resolve
 from shofar.kernels.fidelity import FidelityKernel
@@ -31,11 +31,12 @@ def export(model: KernelClassifier) -> dict[str, Any]:
 
 
 def restore(
-    data: dict[str, Any], device: Any = None, allow_import: bool = False
+    data: dict[str, Any], device: Any = None, allow_import: bool = False, calibrated: bool = True
 ) -> KernelClassifier:
     """The classifier that `export` described, measuring on `device` or else on the simulator.
 
     An embedding given as "package.module:function" is code, so it needs `allow_import`.
+    Without `calibrated`, a saved calibration is dropped, as is right for another device.
     """
     try:
         if data["format"] != FORMAT or data["classifier"] not in _CLASSIFIERS:
@@ -57,6 +58,9 @@ def restore(
                 "pass allow_import=True if you trust it"
             )
         kernel.device = device
+        if not calibrated:
+            kernel.calibration = None
+            model.noise_ = kernel.noise(model.n_features_in_)
     if device is not None and not kernels:
         raise ValueError("a classifier trained on a precomputed matrix has no circuit to run")
     model._rng = np.random.default_rng(model.random_state)

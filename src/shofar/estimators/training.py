@@ -89,7 +89,7 @@ def weigh_rows(
     The robust programs depend on the number of rows and on how β is spread over them, so only
     merging makes a weight of 2 the same as a repeated row. It also saves their shots.
     """
-    weights = _sample_weights(sample_weight, len(y))
+    weights = sample_weights(sample_weight, len(y))
     present = np.flatnonzero(weights)
     classes, codes = np.unique(y[present], return_inverse=True)
     factors = compute_class_weight(
@@ -110,7 +110,7 @@ def weigh_rows(
     return WeightedRows(classes, present[first], place, codes[first], totals)
 
 
-def _sample_weights(sample_weight: Any, rows: int) -> np.ndarray:
+def sample_weights(sample_weight: Any, rows: int) -> np.ndarray:
     if sample_weight is None:
         return np.ones(rows)
     weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from shofar.checks import check_count
-from shofar.estimators.base import KernelClassifier
+from shofar.estimators.kernel import KernelClassifier
 from shofar.kernels.cost import Cost, matrix_cost
 from shofar.kernels.noise import NoiseModel
 from shofar.reliability.flips import flip_probability

@@ -1,34 +1,51 @@
-"""The supermartingale behind every certificate. docs/proofs.md proves it."""
+"""The supermartingale behind every certificate and interval. docs/proofs.md proves it."""
 
 import math
 
-import numba
 import numpy as np
 
-# A bettor whose log wealth is this low is given up. That is always valid, and saves most work.
-_RUIN = -14.0
+from shofar.compiling import compiled
 
 
-@numba.njit(cache=True)
-def log_payoff(tilt: float, planned: float, shots: int, successes: int, forecast: float) -> float:
-    """The log of a payoff on one circuit's shots, whose mean is at most exp(tilt · p).
+@compiled
+def log_payoff(
+    tilt: float,
+    planned: float,
+    shots: int,
+    values: np.ndarray,
+    counts: np.ndarray,
+    forecast: float,
+    variance: float,
+) -> float:
+    """The log of a payoff on one circuit's shots, whose mean is at most exp(tilt · E[X]).
 
-    `planned` is the mean of `shots`. Each shot X pays 1 + λ(X - u), with the stake
-    λ = tilt/planned, and the whole is multiplied by exp(tilt · u). That is valid for every pivot
-    u that keeps the payoffs positive, so an error in u costs shots and never validity. The best
-    u solves u + λu(1 - u) = `forecast`.
+    `shots`, of mean `planned`, were asked for, and `counts` of them came back with `values` in
+    [0, 1]. Each pays 1 + λ(X - u), with the stake λ = tilt/planned, and the whole is multiplied by
+    exp(tilt · u). That is valid for every pivot u that keeps the payoffs positive, so an error in
+    X's `forecast` or `variance` costs shots and never validity.
     """
-    stake, mirror = abs(tilt) / planned, 0.0
+    stake, mirror, slope = abs(tilt) / planned, 0.0, 1.0
     if tilt < 0:
-        # Betting on failures keeps the stake positive, where the root below has no cancellation.
-        mirror, successes, forecast = tilt, shots - successes, 1 - forecast
-    pivot = 2 * forecast / (1 + stake + math.sqrt((1 - stake) ** 2 + 4 * stake * (1 - forecast)))
-    won = successes * math.log1p(stake * (1 - pivot))
-    lost = (shots - successes) * math.log1p(-stake * pivot)
-    return won + lost + abs(tilt) * pivot + mirror
+        # Betting on 1 - X keeps the stake positive, where the root below has no cancellation.
+        mirror, slope, forecast = 1.0, -1.0, 1 - forecast
+    # The best pivot if X were either 0 or `top`, the harshest law of that mean and variance.
+    top = forecast + variance / forecast
+    reach = stake * top
+    root = math.sqrt((1 - reach) ** 2 + 4 * stake * variance / forecast)
+    pivot = 2 * forecast / (1 + reach + root)
+    total, returned = 0.0, 0
+    for entry in range(len(values)):
+        if counts[entry]:
+            total += counts[entry] * math.log1p(stake * (mirror + slope * values[entry] - pivot))
+            returned += counts[entry]
+    if returned < shots:
+        total += (shots - returned) * math.log1p(-stake * pivot)
+    elif returned > shots:
+        total *= shots / returned
+    return total + abs(tilt) * pivot + mirror * tilt
 
 
-@numba.njit(cache=True)
+@compiled
 def settle_bets(
     log_wealth: np.ndarray,
     bets: np.ndarray,
@@ -37,42 +54,48 @@ def settle_bets(
     margin: float,
     planned: np.ndarray,
     shots: np.ndarray,
-    successes: np.ndarray,
     forecast: np.ndarray,
-) -> np.ndarray:
-    """Add one round to `log_wealth`, in place, and return the log of each side's total wealth.
+    variance: np.ndarray,
+    starts: np.ndarray,
+    values: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Add one round to `log_wealth`, of shape (points, 2, bettors), in place.
 
-    With g = weights·p + offset, side 0 bets against g ≥ margin and side 1 against g ≤ -margin.
-    `log_wealth` has the shape (points, 2, bettors), the positive `bets` θ have (points, bettors),
-    and the last four arguments have (points, circuits).
+    With g = weights·E[X] + offset, side 0 bets against g ≥ margin and side 1 against g ≤ -margin.
+    The positive `bets` θ have the shape (points, bettors), and the four arrays after `margin`
+    (points, circuits). `starts` cuts `values` and `counts` into those circuits' histograms.
     """
-    totals = np.empty((len(log_wealth), 2))
     for i in range(len(log_wealth)):
         for side in range(2):
             wealth = log_wealth[i, side]
             for bettor in range(len(wealth)):
-                if wealth[bettor] < _RUIN:
-                    wealth[bettor] = -np.inf
+                if wealth[bettor] == -np.inf:
                     continue
                 bet = (2 * side - 1) * bets[i, bettor]
                 wealth[bettor] += bet * offset + abs(bet) * margin
                 for j in range(len(weights)):
+                    own = slice(starts[i * len(weights) + j], starts[i * len(weights) + j + 1])
                     wealth[bettor] += log_payoff(
                         bet * weights[j],
                         planned[i, j],
                         shots[i, j],
-                        successes[i, j],
+                        values[own],
+                        counts[own],
                         forecast[i, j],
+                        variance[i, j],
                     )
-            totals[i, side] = _log_sum(wealth)
+
+
+@compiled
+def total_wealth(log_wealth: np.ndarray) -> np.ndarray:
+    """The log of each side's total, of shape (points, 2)."""
+    totals = np.full((len(log_wealth), 2), -np.inf)
+    for i in range(len(log_wealth)):
+        for side in range(2):
+            largest, total = log_wealth[i, side].max(), 0.0
+            if largest > -np.inf:
+                for value in log_wealth[i, side]:
+                    total += math.exp(value - largest)
+                totals[i, side] = largest + math.log(total)
     return totals
-
-
-@numba.njit(cache=True)
-def _log_sum(logs: np.ndarray) -> float:
-    largest, total = logs.max(), 0.0
-    if largest == -np.inf:
-        return largest
-    for value in logs:
-        total += math.exp(value - largest)
-    return largest + math.log(total)

@@ -8,7 +8,7 @@ from numbers import Real
 
 import numpy as np
 
-from shofar.devices.executor import Limits
+from shofar.devices.executor import CircuitSize, Limits
 
 
 class BudgetError(ValueError):
@@ -72,6 +72,35 @@ class Prices:
         """The price of one more circuit and of one more job, each as a number of shots."""
         shot = max(self.shot, 1e-6 * (self.circuit + self.job)) or 1.0
         return (self.circuit + self.job / limits.batch) / shot, self.job / shot
+
+
+@dataclass(frozen=True)
+class DryRun:
+    """What a call would cost, found without sending a job.
+
+    `expected` comes from a rehearsal on the simulator, and is None past its reach. `size` is the
+    largest circuit's depth and two-qubit gates on the device.
+
+    >>> print(DryRun(Cost(900, 9, 2), Cost(5000, 12, 4), None, Prices(0.01, unit="USD")))
+    expected: 900 shots, 9 circuits, 2 submissions, 9.00 USD
+    at worst: 5,000 shots, 12 circuits, 4 submissions, 50.00 USD
+    """
+
+    expected: Cost | None
+    worst: Cost
+    size: CircuitSize | None
+    prices: Prices
+
+    def __str__(self) -> str:
+        lines = []
+        for name, cost in {"expected": self.expected, "at worst": self.worst}.items():
+            if cost is not None:
+                price = self.prices.of(cost)
+                priced = f", {price:,.2f} {self.prices.unit}".rstrip() if price else ""
+                lines.append(f"{name}: {cost}{priced}")
+        if self.size is not None:
+            lines.append("largest circuit: depth {:,}, {:,} two-qubit gates".format(*self.size))
+        return "\n".join(lines)
 
 
 def request_cost(shots: np.ndarray, limits: Limits) -> Cost:

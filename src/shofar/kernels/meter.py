@@ -21,11 +21,17 @@ class Meter:
     """Plan within `limits`, weigh `prices`, and find in `spent` what this meter has paid."""
 
     on_device = False
+    key = 0
 
     def __init__(self, backend: Backend | None) -> None:
+        self.spent = Cost()
+        self.adopt(backend)
+
+    def adopt(self, backend: Backend | None) -> None:
+        """Take a device's terms. A simulated meter then spends as that device's would."""
+        self.limited, self.hardware = backend is not None, bool(backend and backend.hardware)
         self.limits = backend.limits if backend else Limits()
         self.prices = backend.prices if backend else Prices()
-        self.spent = Cost()
 
     def histograms(self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray) -> Histograms:
         """A histogram for each i: `shots[i]` shots of the probe `probes[i]` at the point `rows[i]`.
@@ -50,6 +56,10 @@ class Meter:
     def require(self, shots: int) -> None:
         """Refuse now if the budget could not pay for `shots` more."""
 
+    def size(self) -> CircuitSize | None:
+        """The size of a device's circuits."""
+        return None
+
     def _parts(
         self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray
     ) -> Iterator[tuple[np.ndarray, Histograms]]:
@@ -57,15 +67,12 @@ class Meter:
 
 
 class SimulatedMeter(Meter):
-    """Free shots. With a `backend`, it has that one's limits and prices, as for a dry run."""
+    """Free shots."""
 
-    def __init__(
-        self, sampler: Sampler, rng: np.random.Generator, backend: Backend | None = None
-    ) -> None:
-        super().__init__(backend)
+    def __init__(self, sampler: Sampler, rng: np.random.Generator) -> None:
+        super().__init__(None)
         self.key = int(rng.integers(2**63))
         self._sampler, self._calls = sampler, 0
-        self.rehearsal = backend is not None
 
     def histograms(self, rows: np.ndarray, probes: np.ndarray, shots: np.ndarray) -> Histograms:
         rows, probes, shots = (np.asarray(part, dtype=np.int64) for part in (rows, probes, shots))
@@ -127,7 +134,8 @@ class DeviceMeter(Meter):
     def require(self, shots: int) -> None:
         self.backend.require(self._call, int(shots), self._training)
 
-    def size(self, probe: int) -> CircuitSize:
-        """The size of that probe's circuit at the first point, as the device would run it."""
-        [(_, batch)] = self.circuits.batches(np.array([[0, probe]]), np.ones(1, dtype=int))
-        return self.backend.ask("_size", batch)
+    def size(self) -> CircuitSize:
+        """The largest of the first point's circuits, as the device would run it."""
+        _, probes = np.unique(self.circuits.seconds.kind[:-1], return_index=True)
+        batches = self.circuits.batches(np.column_stack([0 * probes, probes]), 1 + 0 * probes)
+        return max(self.backend.ask("_size", batch) for _, batch in batches)

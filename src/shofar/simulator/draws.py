@@ -45,16 +45,18 @@ def binomial(key: np.uint64, shots: int, chance: float) -> int:
     total = 0
     for piece in range(-(-shots // _LONGEST_SEARCH)):
         size = min(_LONGEST_SEARCH, shots - piece * _LONGEST_SEARCH)
-        total += _invert(uniform(key, piece), size, chance)
+        rarer = _invert(uniform(key, piece), size, min(chance, 1 - chance))
+        total += rarer if chance <= 0.5 else size - rarer
     return total
 
 
 @compiled
 def _invert(left: float, n: int, p: float) -> int:
-    if not 0 < p < 1:
-        return n if p >= 1 else 0
+    """The count at which the binomial law, of p ≤ ½ and summed from its mode, passes `left`."""
+    if p <= 0:
+        return 0
     odds = p / (1 - p)
-    if n <= 16 and p < 0.99:
+    if n <= 16:
         low = high = 0
         below = above = (1 - p) ** n
     else:

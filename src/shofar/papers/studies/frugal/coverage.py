@@ -49,5 +49,5 @@ def wrong_certificates(
     for done in range(0, predictions, _CHUNK):
         rows = np.tile(overlaps, (min(_CHUNK, predictions - done), 1))
         result = predict_simulated(rows, rule, noise, rng, **settings)
-        wrong += int(np.sum(result.certified & (result.decisions[:, 0] > 0)))
+        wrong += int(np.sum(result.settled & (result.decisions[:, 0] > 0)))
     return wrong

@@ -1,0 +1,113 @@
+"""Control circuits that go to a device with each round, and show if it breaks the proof's premise.
+
+An echo, a point's overlap with itself, reads all zeros but for noise: a change in its rate is
+drift. Coin tosses that come out alike twice show a simulator that restarts its random numbers.
+"""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from shofar.devices.circuits import Histograms, all_zeros
+from shofar.frugal.rule import Rule
+from shofar.kernels.meter import Meter
+
+# Controls may take this share of the points' caps, and this many shots in a call.
+_SHARE, _MOST_SHOTS = 1 / 16, 10_000
+_ECHO_SHARE, _ECHO_SHOTS = 1 / 40, (32, 1000)
+_TOSSES = 24
+_SIGNIFICANCE = 1e-3
+
+
+class Echo(NamedTuple):
+    zeros: float
+    shots: float
+
+
+class Controls:
+    """Measures rounds of `points` with controls at their ends, at the meter's `echo` pair.
+
+    That pair is the meter's last row and last probe, and a device's coin comes after it.
+    `trained` is what the echo read in training, if that was on a device.
+    """
+
+    def __init__(
+        self, meter: Meter, points: int, max_shots: int, echo: tuple[int, int], trained: Echo | None
+    ) -> None:
+        self._meter, self._echo = meter, echo
+        self.reserve = min(int(_SHARE * max_shots), -(-_MOST_SHOTS // points))
+        self.spent, self._points = 0, points
+        self._echoes = [] if trained is None else [Echo(*trained)]
+        self._tosses: list[np.ndarray] = []
+
+    @property
+    def largest_unit(self) -> int:
+        """The shots in a circuit at which a few rounds can still afford their controls."""
+        return self.reserve * self._points // 12
+
+    def measure(self, requests: np.ndarray, unit: int) -> Histograms:
+        """The histograms of (rows, probes, shots), whose shots are multiples of `unit`."""
+        meter, total = self._meter, requests[2].sum()
+        least = max(meter.limits.least, unit)
+        # One job's two tosses show a seed that restarts with each circuit, the next job's the rest.
+        tosses = 0 if meter.hardware else {0: 2, 2: 1}.get(len(self._tosses), 0)
+        echo = -(-max(int(np.clip(_ECHO_SHARE * total, *_ECHO_SHOTS)), least) // unit) * unit
+        toss = unit if meter.limits.equal_shots else max(_TOSSES, least)
+        coin = (self._echo[0] + meter.on_device, self._echo[1] + meter.on_device, toss)
+        before = self._afford(tosses * [coin])
+        tosses = len(before)
+        before += self._afford([(*self._echo, echo)])
+        after = self._afford([(*self._echo, echo)] if echo <= total / 20 else [])
+        ends = [np.array(end, dtype=np.int64).reshape(-1, 3).T for end in (before, after)]
+        counts = meter.histograms(*np.hstack([ends[0], requests, ends[1]]))
+        self._tosses += [counts.bits[counts.circuit == toss].ravel() for toss in range(tosses)]
+        for circuit in [*range(tosses, len(before)), *range(counts.size - len(after), counts.size)]:
+            own = counts.take(np.array([circuit]))
+            self._echoes.append(Echo(own.total(all_zeros(own.bits))[0], own.shots[0]))
+        return counts.take(len(before) + np.arange(requests.shape[1]))
+
+    @property
+    def replayed(self) -> bool:
+        """Whether two runs of the coin circuit began alike, beyond any likely chance."""
+        for one, other in combinations(self._tosses, 2):
+            tosses = min(len(one), len(other))
+            alike = np.array_equal(one[:tosses], other[:tosses])
+            if alike and 0.5**tosses < _SIGNIFICANCE:
+                return True
+        return False
+
+    @property
+    def drift(self) -> float:
+        """0 if the echo's rate was steady, or else a high estimate of its relative change."""
+        zeros, shots = np.array([echo for echo in self._echoes if echo.shots]).reshape(-1, 2).T
+        if len(shots) < 2:
+            return 0.0
+        rates, pooled = zeros / shots, zeros.sum() / shots.sum()
+        apart, together = (xlogy(zeros, p) + xlogy(shots - zeros, 1 - p) for p in (rates, pooled))
+        if chdtrc(len(shots) - 1, 2 * max((apart - together).sum(), 0)) > _SIGNIFICANCE:
+            return 0.0
+        errors = np.sqrt(pooled * (1 - pooled) / shots)
+        high, low = (rates - 2 * errors).argmax(), (rates + 2 * errors).argmin()
+        change = abs(rates[high] - rates[low]) + np.hypot(errors[high], errors[low])
+        return float(change / rates[high])
+
+    def _afford(self, controls: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
+        shots = sum(control[2] for control in controls)
+        if self.spent + shots > self.reserve * self._points:
+            return []
+        self.spent += shots
+        return controls
+
+
+def drift_reach(rule: Rule, means: np.ndarray, wires: int) -> np.ndarray:
+    """How far each point's g may move if all its shots turn to noise; a share moves it in part.
+
+    That is the root mean square distance of a shot's value from its mean under random bits.
+    """
+    circuits, draws = len(rule.weights), 256
+    bits = np.random.default_rng(0).integers(2, size=(circuits * draws, wires), dtype=np.uint8)
+    noise = rule.values(np.repeat(np.arange(circuits), draws), bits).reshape(circuits, draws)
+    variance = means * (1 - means) if rule.prior_variance is None else rule.prior_variance
+    return np.sqrt(variance + (means - noise.mean(axis=1)) ** 2) @ np.abs(rule.weights)
