@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+from scipy.stats import chi2, kruskal
 from sklearn.metrics import mutual_info_score
 
 from shofar.selection.information import (
+    Chance,
     conditional_information,
-    information_above_chance,
+    joint_counts,
     mutual_information,
     pairwise_information,
+    trend_p_value,
 )
 
 
@@ -40,9 +43,23 @@ def test_conditioning_on_noise_adds_no_bias():
     assert abs(added.mean()) < 0.001
 
 
-def test_chance_is_taken_off_many_categories():
+@pytest.mark.parametrize(
+    ("levels", "shares", "samples"),
+    [(100, [0.5, 0.5], 300), (5, [0.97, 0.03], 200), (3, [0.4, 0.6], 12)],
+)
+def test_chance_has_the_mean_of_shuffles_and_no_lighter_tail(levels, shares, samples):
     rng = np.random.default_rng(0)
-    column, noise = rng.integers(100, size=500), rng.integers(2, size=500)
-    assert mutual_information(column, noise) > 0.08
-    assert information_above_chance(column, noise) < 0.01
-    assert information_above_chance(column, column % 2) > 0.5
+    column, labels = rng.integers(levels, size=samples), rng.choice(2, samples, p=shares)
+    chance = Chance.of(joint_counts(column, labels))
+    shuffled = np.array([mutual_information(column, rng.permutation(labels)) for _ in range(2000)])
+    assert chance.mean == pytest.approx(shuffled.mean(), abs=4 * shuffled.std() / 2000**0.5)
+    assert np.mean(shuffled > chance.threshold(0.02)) < 0.03
+    assert chance.p_value(chance.threshold(0.02)) == pytest.approx(0.02)
+
+
+def test_the_trend_test_is_kruskal_and_wallis_s_on_equal_bins():
+    rng = np.random.default_rng(0)
+    column, labels = np.arange(500) % 5, rng.integers(3, size=500)
+    statistic = kruskal(*(column[labels == label] for label in range(3))).statistic
+    expected = chi2.sf(statistic * 500 / 499, 2)
+    assert trend_p_value(joint_counts(column, labels)) == pytest.approx(expected)

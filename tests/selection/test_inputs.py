@@ -4,11 +4,16 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from sklearn import clone, config_context
 
 from shofar import IsingSelector
+from shofar.selection.identifiers import find_identifiers
+from shofar.selection.selector import ChanceWarning
 
 ROWS = 300
+pytestmark = pytest.mark.filterwarnings("ignore::shofar.selection.selector.ChanceWarning")
 
 
 @pytest.fixture
@@ -74,7 +79,7 @@ def test_relabelled_categories_are_duplicates(table, y, rng, levels):
 
 
 def test_of_a_category_and_its_number_the_more_relevant_stays(table, y, rng):
-    table["number"] = 2 * rng.integers(15, size=ROWS) + y
+    table["number"] = 2 * rng.integers(8, size=ROWS) + y
     table["name"] = "kind " + table["number"].astype(str)
     assert IsingSelector(2).fit(table, y).set_aside_ == {"number": "duplicate"}
 
@@ -199,8 +204,72 @@ def test_transform_keeps_values_and_types(table, y):
 def test_many_categories_win_only_if_they_inform(table, y, rng):
     towns = rng.integers(60, size=ROWS)
     assert chosen(table[["weak"]].assign(town=pd.Categorical(towns)), y, 1) == {"weak"}
-    telling = pd.Categorical(2 * (towns // 2) + y)
-    assert chosen(table.assign(town=telling), y, 1) == {"town"}
+    telling = pd.Categorical(2 * (towns // 2) + (y ^ (rng.random(ROWS) < 0.1)))
+    assert chosen(table[["weak"]].assign(town=telling), y, 1) == {"town"}
+
+
+@pytest.mark.parametrize("settings", [{}, {"conditional": False}])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_noise_postcode_has_no_effect(seed, settings):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=800)
+    table = pd.DataFrame(rng.normal(size=(800, 6)) + np.outer(y, [1, 0.8, 0.5, 0.4, 0, 0]))
+    table = table.add_prefix("x")
+    postcodes = table.assign(postcode=[f"N{code}" for code in rng.integers(730, size=800)])
+    for k in (2, 4, "auto") if settings else (2, 4, 6, "auto"):
+        assert chosen(postcodes, y, k, **settings) == chosen(table, y, k, **settings)
+
+
+SUBJECTS = {
+    "code": lambda patient, y: [f"P{number}" for number in patient],
+    "number": lambda patient, y: 1000 + 3 * patient,
+    "ward number": lambda patient, y: patient + 100 * y,
+    "patient": lambda patient, y: patient % 40,
+    "case_id": lambda patient, y: patient % 40,
+}
+
+
+@pytest.mark.parametrize("name", SUBJECTS)
+def test_a_subject_is_set_aside(rng, name):
+    patient = rng.permutation(np.repeat(np.arange(100), 4))
+    y = rng.integers(2, size=100)[patient]
+    table = pd.DataFrame({"noise": rng.random(400), name: SUBJECTS[name](patient, y)})
+    with pytest.warns(ChanceWarning):
+        assert IsingSelector(1).fit(table, y).set_aside_ == {name: "subject"}
+    assert find_identifiers(table.assign(row=range(400)), y) == {name: "subject", "row": "id"}
+
+
+def test_a_measurement_or_category_that_fixes_the_label_is_no_subject(rng):
+    age = rng.integers(18, 90, size=ROWS)
+    table = pd.DataFrame({"age": age, "decade": [f"{years // 10}0s" for years in age]})
+    assert find_identifiers(table.assign(type_id=age % 5), (age >= 30) & (age < 60)) == {}
+
+
+def test_letter_case_makes_no_other_level(table, y, rng):
+    region = pd.Series(np.where(rng.random(ROWS) < 0.2 + 0.6 * y, "North", "South"))
+    table = table.assign(
+        region=region, typed=region.mask(rng.random(ROWS) < 0.3, region.str.lower())
+    )
+    assert IsingSelector(1).fit(table, y).set_aside_ == {"typed": "duplicate"}
+
+
+@pytest.mark.parametrize("output", ["polars", "pandas"])
+def test_a_polars_frame_keeps_its_types(table, y, output):
+    frame = pl.from_pandas(table).with_columns(
+        count=pl.Series(y + 2 * (np.arange(ROWS) % 3), dtype=pl.Int16),
+        word=pl.Series(np.where(table["weak"] > 0, "yes", "no")),
+        kind=pl.Series(np.where(table["fair"] > 0, "a", "b"), dtype=pl.Categorical),
+    )
+    names = ["strong", "count", "word", "kind"]
+    selector = IsingSelector(4, include=names).fit(frame, y)
+    assert np.array_equal(selector.relevance_, clone(selector).fit(frame.to_pandas(), y).relevance_)
+    assert selector.transform(frame).shape == (ROWS, 4)
+    with config_context(transform_output=output):
+        configured = selector.transform(frame)
+    expected = frame[names] if output == "polars" else frame[names].to_pandas()
+    for found in (configured, clone(selector.set_output(transform=output)).fit_transform(frame, y)):
+        assert list(found.dtypes) == list(expected.dtypes)
+        assert found.equals(expected)
 
 
 @pytest.mark.parametrize("names", [["a", "b"], [True, False], [0.5, -3.0], ["1", "0"]])

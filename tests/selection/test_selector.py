@@ -13,9 +13,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from shofar import IsingSelector
 
 WINE, CULTIVAR = load_wine(return_X_y=True, as_frame=True)
+pytestmark = pytest.mark.filterwarnings("ignore::shofar.selection.selector.ChanceWarning")
 
 
-@parametrize_with_checks([IsingSelector(), IsingSelector(k=1, conditional=True)])
+@parametrize_with_checks([IsingSelector(), IsingSelector("auto", conditional=True)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -28,7 +29,7 @@ def written_energy(selector, chosen):
 @pytest.mark.parametrize("solver", ["auto", "exact", "neal", "adiabatic", dimod.ExactSolver()])
 @pytest.mark.parametrize("k", range(1, 9))
 def test_each_solver_keeps_the_best_k_of_8(solver, k):
-    selector = IsingSelector(k, solver).fit(WINE.iloc[:, :8], CULTIVAR)
+    selector = IsingSelector(k, solver, conditional=False).fit(WINE.iloc[:, :8], CULTIVAR)
     chosen = selector.get_support(indices=True)
     best = min(written_energy(selector, other) for other in combinations(range(8), k))
     assert len(chosen) == k
@@ -46,7 +47,7 @@ def test_scores_are_plain_mutual_information():
 
 @pytest.mark.parametrize("include", [["ash"], "ash", [2], ["ash", 2]])
 def test_a_forced_feature_gets_the_two_that_best_complete_it(include):
-    selector = IsingSelector(3, include=include).fit(WINE, CULTIVAR)
+    selector = IsingSelector(3, include=include, conditional=False).fit(WINE, CULTIVAR)
     sets = [chosen for chosen in combinations(range(13), 3) if 2 in chosen]
     best = min(sets, key=lambda chosen: written_energy(selector, chosen))
     assert tuple(selector.get_support(indices=True)) == best
@@ -83,7 +84,7 @@ def test_no_weight_on_redundancy_ranks_by_relevance():
 
 def test_an_unproved_answer_is_repeatable_and_says_so():
     X, y = make_classification(100, 300, random_state=0)
-    first, second = (IsingSelector(40).fit(X, y) for _ in range(2))
+    first, second = (IsingSelector(40, conditional=False).fit(X, y) for _ in range(2))
     assert not first.optimal_
     assert np.array_equal(first.get_support(), second.get_support())
 
@@ -109,6 +110,9 @@ def test_clones_share_a_sampler_and_keep_the_output_format():
         ({"solver": "tabu"}, "solver must be one of"),
         ({"solver": 3}, "solver must be one of"),
         ({"target": "regression"}, "target must be one of"),
+        ({"k": "best"}, "k must be an instance of int"),
+        ({"conditional": "yes"}, "conditional must be an instance"),
+        ({"resamples": -1}, "resamples == -1"),
         ({"bins": 1}, "bins == 1"),
         ({"redundancy_weight": np.nan}, "redundancy_weight must be finite"),
     ],
@@ -124,4 +128,6 @@ def test_bad_settings_are_named(settings, message):
 )
 def test_too_many_columns_are_refused(columns, solver, message):
     with pytest.raises(ValueError, match=message):
-        IsingSelector(3, solver).fit(*make_classification(50, columns, random_state=0))
+        IsingSelector(3, solver, conditional=False).fit(
+            *make_classification(50, columns, random_state=0)
+        )

@@ -3,14 +3,16 @@
 `codes` has one row per feature and one column per sample. Its values are small integers from 0.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import entr, xlogy
+from scipy.special import chdtrc, chdtri, entr, gammaln, xlogy
 
 # Two counts share one float32, whose 24 bits are exact while each count stays below 2^12.
 _COUNT_BITS = 12
-_SHUFFLES = 30
+# A cell is sparse if it expects fewer samples than this.
+_SPARSE = 10
 
 
 def joint_counts(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -22,32 +24,86 @@ def joint_counts(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def mutual_information(first: np.ndarray, second: np.ndarray) -> float:
     """I(first; second). Exactly 0 if either is constant."""
-    table = joint_counts(first, second)
+    return table_information(joint_counts(first, second))
+
+
+def table_information(table: np.ndarray) -> float:
+    """The MI between a contingency table's rows and its columns."""
+    samples = table.sum()
     rows, columns = np.nonzero(table)
     counts = table[rows, columns]
-    ratio = counts * len(first) / (table.sum(axis=1)[rows] * table.sum(axis=0)[columns])
-    return max(float(counts @ np.log(ratio)) / len(first), 0.0)
+    ratio = counts * samples / (table.sum(axis=1)[rows] * table.sum(axis=0)[columns])
+    return max(float(counts @ np.log(ratio)) / int(samples), 0.0)
 
 
 def entropy(column: np.ndarray) -> float:
     return float(entr(np.bincount(column) / len(column)).sum())
 
 
-def information_above_chance(column: np.ndarray, target: np.ndarray) -> float:
-    """I(column; target), less what shuffling gives: its mean and two standard deviations.
+@dataclass(frozen=True)
+class Chance:
+    """Counted MI under shuffled labels: `unit` times a χ² variable with `freedom` degrees.
 
-    Counted MI grows with the number of levels even when a column is noise.
+    χ² holds where no cell is sparse. Elsewhere it is stretched to the exact `mean`, if need be.
     """
-    rng = np.random.default_rng(0)
-    # Sorted, so that the estimate depends on neither the order of rows nor the names of levels.
-    first, second = (_sorted_like(codes) for codes in (column, target))
-    chance = [mutual_information(first, rng.permutation(second)) for _ in range(_SHUFFLES)]
-    return max(mutual_information(column, target) - float(np.mean(chance) + 2 * np.std(chance)), 0)
+
+    mean: float
+    freedom: int
+    samples: int
+
+    @classmethod
+    def of(cls, table: np.ndarray) -> "Chance":
+        """For a contingency table's margins."""
+        down, across = (sums[sums > 0] for sums in (table.sum(axis=1), table.sum(axis=0)))
+        samples, freedom = int(down.sum()), (len(down) - 1) * (len(across) - 1)
+        if down.min() * across.min() >= _SPARSE * samples:
+            return cls(freedom / (2 * samples), freedom, samples)
+        (a, times_a), (b, times_b) = (
+            np.unique(sums, return_counts=True) for sums in (down, across)
+        )
+        excess = _cell_excess(a[:, None], b, samples)
+        return cls(float((np.outer(times_a, times_b) * excess).sum()) / samples, freedom, samples)
+
+    def beyond(self, coarser: "Chance") -> "Chance":
+        """For what splitting the rows of a `coarser` table adds to its MI."""
+        return Chance(self.mean - coarser.mean, self.freedom - coarser.freedom, self.samples)
+
+    @property
+    def unit(self) -> float:
+        return max(1 / (2 * self.samples), self.mean / max(self.freedom, 1))
+
+    def p_value(self, information: float) -> float:
+        return float(chdtrc(self.freedom, max(information, 0) / self.unit)) if self.freedom else 1.0
+
+    def threshold(self, p_value: float) -> float:
+        return float(chdtri(self.freedom, p_value)) * self.unit if self.freedom else 0.0
 
 
-def _sorted_like(codes: np.ndarray) -> np.ndarray:
-    counts = np.sort(np.bincount(codes))
-    return np.repeat(np.arange(len(counts)), counts)
+def trend_p_value(table: np.ndarray) -> float:
+    """The chance that shuffled classes (columns) differ as much in their mean level (rows).
+
+    A steady rise shows here in fewer samples than it does in MI.
+    """
+    sizes, classes = table.sum(axis=1), table.sum(axis=0)
+    shares, levels = sizes / sizes.sum(), np.arange(len(table))
+    levels = levels - levels @ shares
+    spread = ((levels @ table) ** 2 / classes).sum() / (levels**2 @ shares)
+    return float(chdtrc(len(classes) - 1, spread))
+
+
+def _cell_excess(a: np.ndarray, b: np.ndarray, samples: int) -> np.ndarray:
+    """The mean of x·ln(x / E[x]) for the hypergeometric count x of a cell with margins a and b."""
+    a, b = np.broadcast_arrays(a, b)
+    expected = a * b / samples
+    excess = (1 - a / samples) * (1 - b / samples) / 2
+    sparse = expected < _SPARSE
+    a, b, x = a[sparse, None], b[sparse, None], np.arange(1, 5 * _SPARSE)
+    rest = samples - a - b + x
+    logs = sum(gammaln(n + 1) for n in (a, b, samples - a, samples - b)) - gammaln(samples + 1)
+    # An impossible count puts a pole of gammaln here, and gets the weight 0.
+    logs = logs - sum(gammaln(n + 1) for n in (x, a - x, b - x, rest))
+    excess[sparse] = (np.exp(logs) * x * np.log(x / expected[sparse, None])).sum(axis=1)
+    return excess
 
 
 def pairwise_information(codes: np.ndarray) -> np.ndarray:
@@ -117,14 +173,16 @@ def conditional_information(codes: np.ndarray, target: np.ndarray) -> np.ndarray
     Each class adds a table, and so a table's upward bias. Miller and Madow's estimate of that
     addition is taken off, which leaves the same bias as in `pairwise_information`.
     """
-    information = _bias(codes)
+    information = pair_bias(codes)
     for label in np.unique(target):
         members = codes[:, target == label]
-        information += members.shape[1] * pairwise_information(members) - _bias(members)
+        information += members.shape[1] * pairwise_information(members) - pair_bias(members)
     return information / len(target)
 
 
-def _bias(codes: np.ndarray) -> np.ndarray:
+def pair_bias(codes: np.ndarray) -> np.ndarray:
     """The number of samples times the expected MI of independent columns."""
-    freedom = np.array([np.count_nonzero(np.bincount(column)) - 1 for column in codes])
+    freedom = sum((codes == level).any(axis=1) for level in range(int(codes.max()) + 1)) - np.int64(
+        1
+    )
     return (np.outer(freedom, freedom) - np.diag(freedom**2)) / 2

@@ -17,7 +17,9 @@ from shofar.selection.problem import (
     binary_model,
     sufficient_penalty,
 )
-from shofar.selection.tabu import resize, tabu_search
+from shofar.selection.tabu import descend, greedy, resize, tabu_search
+
+__all__ = ["SOLVERS", "branch_and_bound", "descend", "greedy", "solve"]
 
 # Operations for the proof that follows every solver, and for solver="exact".
 QUICK_PROOF = 4e6

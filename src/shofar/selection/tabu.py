@@ -27,6 +27,21 @@ def greedy(problem: IsingProblem) -> np.ndarray:
     return resize(problem, np.array([], dtype=np.intp))
 
 
+def descend(problem: IsingProblem) -> np.ndarray:
+    """The greedy set, after the best swap has been made for as long as one lowers the energy."""
+    chosen, coupling = greedy(problem), problem.coupling
+    costs = coupling[chosen].sum(axis=0) - problem.relevance
+    while 0 < len(chosen) < problem.size:
+        changes = costs - coupling[chosen] - costs[chosen, None]
+        changes[:, chosen] = np.inf
+        place, new = divmod(int(changes.argmin()), problem.size)
+        if changes[place, new] > -TIE:
+            break
+        costs += coupling[new] - coupling[chosen[place]]
+        chosen[place] = new
+    return np.sort(chosen)
+
+
 def tabu_search(problem: IsingProblem, rng: np.random.Generator, teams: int = 1) -> np.ndarray:
     """The best set that walkers find by swapping one feature out and one in (0 < k < n).
 

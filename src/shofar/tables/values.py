@@ -78,8 +78,8 @@ class Column:
     cells: pa.Array | pa.ChunkedArray
     lines: np.ndarray
 
-    def categories(self, *, one_case: bool = True) -> np.ndarray:
-        """Text in one spelling, with NaN for empty cells: objects of shape (rows,)."""
+    def levels(self, *, one_case: bool = True) -> tuple[np.ndarray, list[str], dict[str, str]]:
+        """Each cell's place in a list of levels in one spelling, the list, and what was respelt."""
         encoded = pa.chunked_array([self.cells]).combine_chunks().dictionary_encode()
         codes = encoded.indices.to_numpy()
         levels = list(map(_category, encoded.dictionary.to_pylist()))
@@ -87,13 +87,18 @@ class Column:
         for level, count in zip(levels, np.bincount(codes).tolist(), strict=True):
             counts[level] += count
         changes = respellings(counts) if one_case else {}
+        return codes, [changes.get(level, level) for level in levels], changes
+
+    def categories(self, *, one_case: bool = True) -> np.ndarray:
+        """Text in one spelling, with NaN for empty cells: objects of shape (rows,)."""
+        codes, levels, changes = self.levels(one_case=one_case)
         if changes:
             example = " as ".join(map(repr, next(iter(changes.items()))))
             warnings.warn(
                 f"column {self.name!r}: letter case makes no other level, so read {example}",
                 stacklevel=2,
             )
-        return np.array([changes.get(level, level) or np.nan for level in levels], object)[codes]
+        return np.array([level or np.nan for level in levels], object)[codes]
 
 
 def _category(text: str) -> str:
