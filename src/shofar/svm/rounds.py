@@ -1,6 +1,6 @@
 """The fast solver: a few rounds of small programs in place of one large one.
 
-MergedRows far from the margin are merged, and β is confined to a subspace. Each round's optimum
+Rows far from the margin are merged, and β is confined to a subspace. Each round's optimum
 shows which rows and directions the next one needs. These choices affect only speed, since
 answers are certified on the whole program.
 """

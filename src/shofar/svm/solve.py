@@ -10,6 +10,7 @@ from shofar.svm.instance import Answer, Instance, constant_objective
 from shofar.svm.model import KernelModel
 from shofar.svm.program import Program
 from shofar.svm.rounds import answers
+from shofar.svm.ties import chosen_optimum
 
 SOLVERS = ("auto", "cvxpy")
 MAX_ROWS = 20_000
@@ -18,6 +19,7 @@ MAX_FALLBACK_ROWS = 2_000
 SOUGHT_GAP = 1e-7
 ACCEPTED_GAP = 1e-6
 PRUNING_LEVEL = 1e-6
+_BAND = 64
 
 
 class SolverError(RuntimeError):
@@ -104,9 +106,11 @@ def _check(kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
         raise ValueError("labels must be +1 or -1, and each class needs a row of positive weight")
     if not np.isfinite(kernel).all():
         raise ValueError("the kernel matrix holds NaN or infinity")
-    difference = kernel - kernel.T
-    if difference.max() > 1e-9 * max(kernel.max(), -kernel.min()):
-        raise ValueError(f"the kernel matrix is not symmetric: off by {difference.max():.2g}")
+    # A transpose is several times quicker in bands that fit the processor's cache.
+    bands = (slice(first, first + _BAND) for first in range(0, rows, _BAND))
+    skew = max(np.abs(kernel[b, : b.stop] - kernel[: b.stop, b].T).max() for b in bands)
+    if skew > 1e-9 * max(kernel.max(), -kernel.min()):
+        raise ValueError(f"the kernel matrix is not symmetric: off by {skew:.2g}")
 
 
 def _certified_optimum(
@@ -117,10 +121,16 @@ def _certified_optimum(
     if solver == "cvxpy" or len(instance.labels) <= MAX_FALLBACK_ROWS:
         attempts.append(_reference_answers(instance))
     constant = constant_objective(instance.labels, instance.costs)
-    best, objective, bound = np.zeros(len(instance.labels)), constant, 0.0
+    best, objective = np.zeros(len(instance.labels)), constant
+    # Where the constant classifier is optimal, its own multipliers often prove it at once.
+    alpha = instance.costs
+    bound = max(0.0, instance.lower_bound(Answer(best, alpha)))
+    if bound >= (1 - SOUGHT_GAP) * constant:
+        return best, constant, bound
     for attempt in attempts:
         for answer in attempt:
-            bound = max(bound, instance.lower_bound(answer))
+            if (proved := instance.lower_bound(answer)) > bound:
+                bound, alpha = proved, answer.alpha
             if bound >= (1 - SOUGHT_GAP) * constant:
                 return np.zeros_like(best), constant, bound
             beta, value = _stretch(instance, answer.beta, bound)
@@ -129,6 +139,10 @@ def _certified_optimum(
             if bound >= (1 - SOUGHT_GAP) * objective:
                 break
         if bound >= (1 - ACCEPTED_GAP) * objective:
+            if instance.program.linear and (chosen := chosen_optimum(instance, alpha)) is not None:
+                beta, value = _stretch(instance, chosen, bound)
+                if bound >= (1 - ACCEPTED_GAP) * value:
+                    return beta, value, bound
             return best, objective, bound
     raise SolverError(
         f"no solver closed the duality gap, which stays at {1 - bound / objective:.1g}: "

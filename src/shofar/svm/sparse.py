@@ -8,6 +8,11 @@ from shofar.svm.program import Program
 from shofar.svm.solve import Solution, solve_sweep
 
 
+def sparse_program(cost: float) -> Program:
+    """The linear program of `solve_sparse`."""
+    return Program(cost, "l1", linear=True)
+
+
 def solve_sparse(
     kernel: np.ndarray,
     labels: np.ndarray,
@@ -30,5 +35,4 @@ def solve_sparse_sweep(
     solver: str = "auto",
 ) -> list[Solution]:
     """`solve_sparse` at each cost. Each solve starts from the last, so give the costs in order."""
-    programs = [Program(cost, "l1", linear=True) for cost in costs]
-    return solve_sweep(programs, kernel, labels, weights, solver)
+    return solve_sweep(map(sparse_program, costs), kernel, labels, weights, solver)

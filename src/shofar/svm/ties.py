@@ -1,0 +1,71 @@
+"""One answer where many β are equally good, so that round-off never chooses.
+
+Each row's coefficient has a fixed price near 1, drawn once at random. Of the tied β, one vertex
+is then the cheapest, and its support vectors are linearly independent.
+"""
+
+import numpy as np
+from scipy.linalg import orth, qr
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from shofar.svm.instance import Instance
+from shofar.svm.model import KernelModel
+
+_PRICE_SPREAD = 0.01
+# A multiplier or a column's worth is at its bound if it is this close.
+_AT_BOUND, _FULL_WORTH = 1e-6, 1 - 1e-5
+_DEPENDENT = 1e-11
+# Past these sizes the linear program takes longer than training did.
+_MOST_COLUMNS, _HIGHEST_RANK = 2000, 300
+
+
+def chosen_optimum(instance: Instance, alpha: np.ndarray) -> np.ndarray | None:
+    """The cheapest optimum of the linear program, or None if it has only one.
+
+    Any optimal `alpha` describes them all, by complementary slackness: it says which columns may
+    be used, with which sign, and which rows lie inside, on and outside the margin.
+    """
+    labels = instance.labels
+    pull = instance.kernel @ (labels * alpha)
+    columns = np.flatnonzero(np.abs(pull) >= _FULL_WORTH)
+    outside, inside = alpha <= _AT_BOUND * alpha.max(), alpha >= (1 - _AT_BOUND) * instance.costs
+    signs = np.sign(pull[columns])
+    scores = np.column_stack([instance.kernel[columns].T * signs, np.ones(len(labels))])
+    fixed = scores[~(inside | outside)]
+    if len(fixed) > len(columns):
+        pivots = np.abs(qr(fixed, mode="r", check_finite=False)[0].diagonal())
+        if pivots.min() > _DEPENDENT * pivots.max():
+            return None
+    margins = LinearConstraint(
+        labels[:, None] * scores, np.where(inside, -np.inf, 1), np.where(outside, np.inf, 1)
+    )
+    prices, least = np.r_[_prices(columns), 0], np.r_[np.zeros(len(columns)), -np.inf]
+    sizes = milp(prices, constraints=margins, bounds=Bounds(least)).x
+    return None if sizes is None else np.bincount(columns, signs * sizes[:-1], len(labels))
+
+
+def without_redundant_support(model: KernelModel, kernel: np.ndarray) -> KernelModel:
+    """The same function of every point, on linearly independent support vectors.
+
+    >>> twice = KernelModel(np.array([1.0, 2.0]), 0.0)
+    >>> without_redundant_support(twice, np.ones((2, 2))).beta.round(9)
+    array([0., 3.])
+    """
+    support = model.support
+    if not 1 < len(support) <= _MOST_COLUMNS:
+        return model
+    basis = orth(kernel[np.ix_(support, support)], _DEPENDENT).T
+    if len(basis) == len(support) or len(basis) > _HIGHEST_RANK:
+        return model
+    function = basis @ model.beta[support]
+    same = LinearConstraint(np.hstack([basis, -basis]), function, function)
+    parts = milp(np.tile(_prices(support), 2), constraints=same).x
+    if parts is None:
+        return model
+    beta = np.subtract(*parts.reshape(2, -1))
+    beta[np.abs(beta) < 1e-9 * np.abs(beta).max()] = 0
+    return KernelModel(np.bincount(support, beta, len(kernel)), model.intercept)
+
+
+def _prices(rows: np.ndarray) -> np.ndarray:
+    return 1 + _PRICE_SPREAD * np.random.default_rng(0).random(rows.max(initial=0) + 1)[rows]
