@@ -1,14 +1,15 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from sklearn.datasets import make_circles, make_classification, make_moons
+from sklearn.datasets import load_breast_cancer, make_circles, make_classification, make_moons
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from shofar.datasets.synthetic import make_split
 from shofar.frugal.rule import training_margin
-from shofar.frugal.training import Refiner, train_frugal
+from shofar.frugal.training import ConstantModelWarning, Refiner, train_frugal
 from shofar.kernels.gram import fidelities
+from shofar.svm.convexity import TrainingSet
 from shofar.svm.sparse import solve_sparse
 
 
@@ -85,3 +86,59 @@ def test_a_kernel_that_can_fit_label_noise_is_not_allowed_to():
     assert (memorised.labels(kernel) == labels).all()
     assert np.mean(model.labels(rows) == truth) > np.mean(memorised.labels(rows) == truth) + 0.04
     assert np.abs(model.beta).sum() < np.abs(memorised.beta).sum() / 5
+
+
+def accuracies(points, classes, rows, seed):
+    """The test accuracy of the frugal model and of the nominal SVM."""
+    order = np.random.default_rng(seed).permutation(len(classes))
+    kernel, labels, test, truth = matrices(points[order], classes[order], rows)
+    frugal = np.mean(train_frugal(kernel, labels).labels(test) == truth)
+    return frugal, SVC(kernel="precomputed", C=100).fit(kernel, labels).score(test, truth)
+
+
+@pytest.mark.filterwarnings("ignore::shofar.frugal.training.ConstantModelWarning")
+@pytest.mark.parametrize("table", ["unscaled", "thirty columns", "faint parity"])
+def test_it_is_neither_constant_nor_far_below_the_nominal_svm(table):
+    points, classes = load_breast_cancer(return_X_y=True)
+    if table == "faint parity":
+        points = np.random.default_rng(0).uniform(-0.4, 0.4, (600, 3))
+        classes = (points.prod(axis=1) > 0).astype(int)
+    else:
+        points = points[:, 20:28] if table == "unscaled" else scale(points)
+    frugal, nominal = np.mean([accuracies(points, classes, 200, seed) for seed in range(6)], axis=0)
+    assert frugal > nominal - 0.02
+
+
+def test_a_constant_model_is_announced():
+    labels = np.r_[np.ones(30), -np.ones(10)]
+    with pytest.warns(ConstantModelWarning, match="no model did better"):
+        train_frugal(np.ones((40, 40)), labels)
+    with pytest.warns(ConstantModelWarning, match="C = 0.001"):
+        train_frugal(np.eye(40), labels, cost=0.001)
+
+
+def test_a_table_of_few_distinct_rows_needs_few_support_vectors():
+    rng = np.random.default_rng(0)
+    points = rng.integers(0, 2, (900, 4))
+    kernel, labels, test, _ = matrices(
+        1.5 * points, (points.sum(1) + (rng.random(900) < 0.1)) % 2, 600
+    )
+    model = train_frugal(kernel, labels)
+    assert model.support.size <= 16
+    np.testing.assert_array_equal(model.labels(test), 2 * (points[600:].sum(1) % 2) - 1)
+
+
+def test_the_support_never_exceeds_the_kernels_rank():
+    kernel, labels, *_ = matrices(*make_circles(80, factor=0.5, noise=0.03, random_state=0), 80)
+    assert train_frugal(kernel, labels).support.size <= np.linalg.matrix_rank(kernel) == 9
+
+
+def test_a_large_table_is_solved_whole_only_once(monkeypatch):
+    points, classes = make_classification(2500, 5, n_redundant=0, flip_y=0.1, random_state=0)
+    kernel, labels, test, truth = matrices(0.5 * scale(points), classes, 1500)
+    sizes, pose = [], TrainingSet.pose
+    monkeypatch.setattr(TrainingSet, "pose", lambda s, p: sizes.append(len(s.labels)) or pose(s, p))
+    model = train_frugal(kernel, labels)
+    assert [size for size in sizes if size > 600] == [1500]
+    nominal = SVC(kernel="precomputed", C=100).fit(kernel, labels).score(test, truth)
+    assert np.mean(model.labels(test) == truth) > nominal - 0.02

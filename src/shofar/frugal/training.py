@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,8 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from shofar.frugal.rule import training_margin
+from shofar.svm.folds import Fold, copies, held_out_folds
 from shofar.svm.model import KernelModel
-from shofar.svm.sparse import solve_sparse, solve_sparse_sweep
+from shofar.svm.program import Program, nominal_program
+from shofar.svm.solve import solve, solve_sweep
+from shofar.svm.sparse import solve_sparse, sparse_program
+from shofar.svm.ties import without_redundant_support
 
 HARD_MARGIN = 1 - 1e-5
 # Twice the shots must lower the loss by this share of the constant classifier's.
@@ -24,14 +29,23 @@ _NEGLIGIBLE_CLASS = 1e-3
 _STAGES = ((-1, 1, 2, 3, 4), (5, 6, 7), (8, 9, 10), (11, 12, 13), (14, 15, 16))
 # Up to this many support vectors, the training loss is a steadier guide than a held-out one.
 _TOO_FEW_TO_OVERFIT = 20
-_FOLDS = 3
-
-# The rows that a model is fitted on, and those that its loss is taken on.
-Fold = tuple[np.ndarray, np.ndarray]
+# A trial is fitted on at most this many rows, so that the search does not grow with the table.
+_TRIAL_ROWS = 600
+# The last is `NominalSVC`'s default, whose held-out accuracy is to be kept within the slack.
+_NOMINAL_COSTS, _ACCURACY_SLACK = (1.0, 10.0, 100.0), 0.01
+_SLACK_FOR_A_HALVING = 0.005
+# A model must mend this share of the constant one's errors, or trail it by few standard errors.
+_LEAST_GAIN, _CLEAR_LEAD = 0.05, 2.0
+# Scores and margins that differ by less are equal, so that round-off never chooses.
+_DECIMALS = 6
 # Levelling gives the mean margin this weight beside ‖β‖₁, and may add this share to ‖β‖₁.
 _PULL, _ALLOWANCE = 0.75, 0.05
 # Softening gives the mean slack this weight beside ‖β‖₁.
 _SOFT_COST = 8.0
+
+
+class ConstantModelWarning(UserWarning):
+    """The classifier gives every training row the same label."""
 
 
 def train_frugal(
@@ -43,86 +57,179 @@ def train_frugal(
     guarantee: str = "any",
 ) -> KernelModel:
     """Minimise ‖β‖₁ + cost·Σξ, choosing the cost if none is given, and refine a hard margin."""
-    weights = np.ones(len(labels)) if weights is None else weights
+    rows = len(labels)
+    distinct, merged = np.unique(_first_twins(kernel, labels), return_inverse=True)
+    weights = np.bincount(merged, np.ones(rows) if weights is None else weights)
+    if len(distinct) < rows:
+        kernel, labels = kernel[np.ix_(distinct, distinct)], labels[distinct]
     if cost is None:
-        model = best_model(kernel, labels, weights, solver)
+        program, model = _Search(kernel, labels, weights, solver).best()
     else:
-        model = solve_sparse(kernel, labels, cost, weights, solver).model
-    if (labels * model.decision(kernel)).min() < HARD_MARGIN:
-        return model
-    refiner = Refiner(kernel, labels, weights, solver)
-    model = refiner.level(model)
-    return refiner.soften(model) if guarantee == "any" else model
+        program = sparse_program(cost)
+        model = solve(program, kernel, labels, weights, solver).model
+    if program.linear and (labels * model.decision(kernel)).min() >= HARD_MARGIN:
+        refiner = Refiner(kernel, labels, weights, solver)
+        model = refiner.level(model)
+        model = refiner.soften(model) if guarantee == "any" else model
+    model = without_redundant_support(model, kernel)
+    if np.ptp(model.labels(kernel)) == 0:
+        cause = "no model did better on held-out rows" if cost is None else f"C = {cost:g} is low"
+        warnings.warn(
+            f"FrugalSVC gives every training row the same label, as {cause}. Standardise the "
+            "features, or try another scale, C or class_weight",
+            ConstantModelWarning,
+            stacklevel=4,
+        )
+    return KernelModel(np.bincount(distinct, model.beta, rows), model.intercept)
+
+
+def _first_twins(kernel: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each row, the first with its label and its kernel values."""
+    alike = kernel >= kernel.diagonal()[:, None] - 1e-12
+    alike &= labels[:, None] == labels
+    first = alike.argmax(axis=1)
+    for row in np.flatnonzero(first != np.arange(len(first))):
+        if np.abs(kernel[row] - kernel[first[row]]).max() > 1e-12:
+            first[row] = row
+    return first
 
 
 class _Trial(NamedTuple):
-    score: float
-    cost: float
-    models: tuple[KernelModel, ...]
+    """A program on every fold. `right` is the share of each row's weight that it got right."""
+
+    program: Program
+    models: list[KernelModel]
+    loss: float
+    doublings: float
+    right: np.ndarray
+    separated: bool
 
 
-def best_model(
-    kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray, solver: str = "auto"
-) -> KernelModel:
-    """The model, over a sweep of costs, that best trades loss against shots.
+class _Search:
+    """The program, over a sweep of costs, that best trades loss against shots."""
 
-    Classes that are cheaply separated get the hard margin. Many support vectors can also fit
-    noise, so once the best model has many, the loss is cross-validated instead.
-    """
-    rows = np.arange(len(labels))
-    can_fold = min(np.sum(labels > 0), np.sum(labels < 0)) >= 2 * _FOLDS
-    for best in _leaders(kernel, labels, weights, [(rows, rows)], solver):
-        if can_fold and best.models[0].support.size > _TOO_FEW_TO_OVERFIT:
-            break
-    else:
-        return best.models[0]
-    dealt = np.argsort(np.argsort(labels, kind="stable")) % _FOLDS
-    folds = [(rows[dealt != fold], rows[dealt == fold]) for fold in range(_FOLDS)]
-    *_, best = _leaders(kernel, labels, weights, folds, solver)
-    return solve_sparse(kernel, labels, best.cost, weights, solver).model
+    def __init__(
+        self, kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray, solver: str
+    ) -> None:
+        self.kernel, self.labels, self.weights, self.solver = kernel, labels, weights, solver
+        self.copies = copies(labels, weights)
+        self.price = _PRICE_OF_DOUBLING * math.sqrt(min(1, _FEW_ROWS / self.copies.sum()))
+        class_weight = np.where(labels > 0, weights[labels > 0].sum(), weights[labels < 0].sum())
+        minority = class_weight.min()
+        self.unit = max(minority, _NEGLIGIBLE_CLASS * weights.sum())
+        self.least_accuracy = 1 - (1 - _LEAST_GAIN) * minority / weights.sum()
+        # Up to this cost, the constant classifier's multipliers are feasible, so it is optimal.
+        pull = kernel @ (labels * weights * minority / class_weight)
+        self.lowest = 1 / max(np.abs(pull).max(), 1e-6)
 
+    def best(self) -> tuple[Program, KernelModel]:
+        """Classes that are cheaply separated get the hard margin.
 
-def _leaders(
-    kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray, folds: Sequence[Fold], solver: str
-) -> Iterator[_Trial]:
-    """The best trial so far after each stage, until higher costs stop paying."""
-    class_weight = np.where(labels > 0, weights[labels > 0].sum(), weights[labels < 0].sum())
-    minority = class_weight.min()
-    # Up to this cost, the multipliers of the constant classifier are feasible, so it is optimal.
-    lowest = 1 / max(np.abs(kernel @ (labels * weights * minority / class_weight)).max(), 1e-6)
-    unit = max(minority, _NEGLIGIBLE_CLASS * weights.sum())
-    price = _PRICE_OF_DOUBLING * math.sqrt(min(1, _FEW_ROWS / len(labels)))
-    trials: list[_Trial] = []
-    for stage in _STAGES:
-        costs = [lowest * 2.0**power for power in stage]
-        sweeps = [_sweep(kernel, labels, weights, fitted, costs, solver) for fitted, _ in folds]
-        for cost, models in zip(costs, zip(*sweeps, strict=True), strict=True):
-            score, separated = 0.0, True
-            for model, (fitted, judged) in zip(models, folds, strict=True):
-                margins = labels * model.decision(kernel)
-                span = np.abs(model.beta).sum() / training_margin(margins[fitted], weights[fitted])
-                score += weights[judged] @ np.clip(1 - margins[judged], 0, 2) / 2 / unit
-                score += price * math.log2(1 + span**2) / len(folds)
-                separated &= margins[fitted].min() >= HARD_MARGIN
-            trials.append(_Trial(score, cost, models))
-        yield min(trials, key=lambda trial: trial.score)
-        scores = [trial.score for trial in trials if trial.models[0].support.size] or [math.inf]
-        if separated or min(scores[-2:]) > min(scores) + 2 * price:
-            return
+        Many support vectors can also fit noise, so the loss is then taken on held-out rows.
+        """
+        folds, growth, small = held_out_folds(self.labels, self.weights), 1.0, None
+        if len(folds) > 1 and 2 * len(self.labels) > 3 * _TRIAL_ROWS:
+            folds, growth = [self._thinned(folds[0])], len(self.labels) / _TRIAL_ROWS
+        else:
+            small = self._small_model(must=len(folds) == 1)
+        if small and (len(folds) == 1 or small.right.all()):
+            return small.program, small.models[0]
+        [nominal] = self._try([nominal_program(_NOMINAL_COSTS[-1])], folds)
+        if small and self._keeps_up(small, nominal):
+            return small.program, small.models[0]
+        program = self._held_out_choice(folds, nominal).program
+        if program.linear:
+            # A thinned trial's rows stood for several each, and every row is worth that cost.
+            program = sparse_program(program.C * growth)
+        return program, solve(program, self.kernel, self.labels, self.weights, self.solver).model
 
+    def _held_out_choice(self, folds: Sequence[Fold], nominal: _Trial) -> _Trial:
+        """The best trade or, if that falls short of the nominal SVM, the cheapest that does not."""
+        *_, trials = self._stages(folds)
+        best = min(trials, key=self._score)
+        if self._keeps_up(best, nominal):
+            return best
+        # Near the identity, a few columns cannot do what many small weights do.
+        trials += [*self._try(list(map(nominal_program, _NOMINAL_COSTS[:-1])), folds), nominal]
+        target = max(self._accuracy(nominal) - _ACCURACY_SLACK, self.least_accuracy)
+        if able := [trial for trial in trials if self._accuracy(trial) >= target]:
+            return min(able, key=lambda trial: round(trial.doublings, _DECIMALS))
+        # Folds understate what all rows can teach, so only a clear lead keeps a constant model.
+        lead = self._accuracy(best) - self._accuracy(nominal)
+        return best if lead >= _CLEAR_LEAD * self._error(best, nominal) else nominal
 
-def _sweep(
-    kernel: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    fitted: np.ndarray,
-    costs: Sequence[float],
-    solver: str,
-) -> list[KernelModel]:
-    """Models of the `fitted` rows, which take on the others' weight so that costs carry over."""
-    own = np.zeros(len(weights))
-    own[fitted] = weights[fitted] * (weights.sum() / weights[fitted].sum())
-    return [fit.model for fit in solve_sparse_sweep(kernel, labels, costs, own, solver)]
+    def _small_model(self, must: bool) -> _Trial | None:
+        """The best by training loss, if it has few support vectors or `must` do."""
+        for trials in self._stages([Fold(self.weights, self.weights)]):
+            best = min(trials, key=self._score)
+            if best.models[0].support.size > _TOO_FEW_TO_OVERFIT and not must:
+                return None
+        return best
+
+    def _thinned(self, fold: Fold) -> Fold:
+        """`fold` fitted on evenly spaced rows of each class, and judged on the rest."""
+        fitted = np.zeros_like(fold.fitted)
+        classes = [np.flatnonzero(fold.fitted * (self.labels == label)) for label in (1, -1)]
+        room = max(_TRIAL_ROWS // 2, _TRIAL_ROWS - min(map(len, classes)))
+        for rows in classes:
+            kept = rows[np.linspace(0, len(rows) - 1, min(len(rows), room)).astype(int)]
+            fitted[kept] = fold.fitted[kept] * fold.fitted[rows].sum() / fold.fitted[kept].sum()
+        judged = np.where(fitted > 0, fold.judged, self.weights)
+        for members in (self.labels > 0, self.labels < 0):
+            judged[members] *= self.weights[members].sum() / judged[members].sum()
+        return Fold(fitted, judged)
+
+    def _stages(self, folds: Sequence[Fold]) -> Iterator[list[_Trial]]:
+        """The trials so far after each stage, until higher costs stop paying."""
+        trials: list[_Trial] = []
+        for stage in _STAGES:
+            trials += self._try([sparse_program(self.lowest * 2.0**k) for k in stage], folds)
+            yield trials
+            scores = [self._score(t) for t in trials if t.models[0].support.size] or [math.inf]
+            if trials[-1].separated or min(scores[-2:]) > min(scores) + 2 * self.price:
+                return
+
+    def _try(self, programs: Sequence[Program], folds: Sequence[Fold]) -> list[_Trial]:
+        labels, judged = self.labels, np.array([fold.judged for fold in folds])
+        sweeps = []
+        for fold in folds:
+            rows = np.flatnonzero(fold.fitted)
+            columns, own = self.kernel[rows].T, fold.fitted[rows]
+            sweep = []
+            for fit in solve_sweep(programs, columns[rows], labels[rows], own, self.solver):
+                margins = labels * fit.model.decision(columns)
+                span = _length(fit.model) / training_margin(margins[rows], own)
+                sweep.append((fit.model, margins, math.log2(1 + span**2), margins[rows].min()))
+            sweeps.append(sweep)
+        trials = []
+        for program, *fits in zip(programs, *sweeps, strict=True):
+            models, held, doublings, least = zip(*fits, strict=True)
+            loss = np.vdot(judged, np.clip(1 - np.array(held), 0, 2)) / 2 / self.unit
+            right = np.average(np.round(held, _DECIMALS) > 0, axis=0, weights=judged + 1e-300)
+            separated = min(least) >= HARD_MARGIN
+            trials.append(_Trial(program, list(models), loss, np.mean(doublings), right, separated))
+        return trials
+
+    def _score(self, trial: _Trial) -> float:
+        return round(trial.loss + self.price * trial.doublings, _DECIMALS)
+
+    def _accuracy(self, trial: _Trial) -> float:
+        return round(np.average(trial.right, weights=self.weights), _DECIMALS)
+
+    def _keeps_up(self, trial: _Trial, nominal: _Trial) -> bool:
+        """Whether it beats a constant, and falls short by no more than the slack or chance.
+
+        Chance excuses less where the nominal SVM would cost little more.
+        """
+        saved = nominal.doublings - trial.doublings
+        excuse = min(self._error(trial, nominal), _SLACK_FOR_A_HALVING * saved)
+        target = self._accuracy(nominal) - max(_ACCURACY_SLACK, excuse)
+        return self._accuracy(trial) >= max(target, self.least_accuracy)
+
+    def _error(self, first: _Trial, second: _Trial) -> float:
+        """The standard error of the difference in accuracy."""
+        differences = self.weights / self.weights.sum() * (first.right - second.right)
+        return math.sqrt(differences**2 @ (1 / self.copies))
 
 
 @dataclass(frozen=True)
