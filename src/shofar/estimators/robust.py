@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from shofar.checks import check_count
 from shofar.estimators.nominal import train_nominal
@@ -11,12 +14,15 @@ from shofar.estimators.training import Training
 from shofar.estimators.uniform import UniformShotClassifier
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
+from shofar.svm.folds import held_out_folds
 from shofar.svm.model import KernelModel
 from shofar.svm.program import Program, robust_program
 from shofar.svm.solve import solve_sweep
 
 # Powers of two in stages: a stage shares its solver's work, and later ones are seldom reached.
 _STAGES = (range(9), range(9, 12), range(12, 16), range(16, 21))
+# Twice the shots must win back this much held-out accuracy. A larger shortfall is announced.
+_PRICE_OF_DOUBLING, _FAR_BELOW = 0.005, 0.05
 
 
 class TooFewShotsWarning(UserWarning):
@@ -33,8 +39,8 @@ class RobustSVC(UniformShotClassifier):
     kernel : FidelityKernel or "precomputed", default=FidelityKernel("angle")
     shots : int or "auto", default="auto"
         N, the shots for each support vector in a measured prediction. Too few give a constant
-        classifier, so "auto" takes the least power of two that keeps the nominal SVM's training
-        accuracy. If none up to 2²⁰ does, it takes the most accurate, and warns.
+        classifier, so "auto" doubles N, up to 2²⁰, for as long as each doubling wins back half a
+        point of the nominal SVM's cross-validated accuracy. It warns if five points are missing.
     norm : {"l2", "l1"}, default="l2"
         "l1" keeps fewer support vectors, and needs more shots for each.
     delta : float, default=0.01
@@ -90,41 +96,50 @@ class RobustSVC(UniformShotClassifier):
         self._program(NoiseModel(), rows=1, shots=1)
 
     def _train(self, training: Training) -> list[KernelModel]:
-        if self.shots == "auto":
-            self.shots_, models = self._fewest_shots(training)
-            return models
-        [(self.shots_, models)] = self._sweep(training, [int(self.shots)])
+        self.shots_ = self._chosen_shots(training) if self.shots == "auto" else int(self.shots)
+        [models] = self._sweep(training, [self.shots_])
         if not all(model.support.size for model in models):
             self._warn(f"at {self.shots_:,} shots, the robust optimum is a constant classifier")
         return models
 
-    def _fewest_shots(self, training: Training) -> tuple[int, list[KernelModel]]:
-        target = training.accuracy(train_nominal(training, self.C, self.solver))
-        best_accuracy = -1.0
-        for stage in _STAGES:
-            for shots, models in self._sweep(training, [2**exponent for exponent in stage]):
-                accuracy = training.accuracy(models)
-                if accuracy >= target - 1e-12:
-                    return shots, models
-                if accuracy > best_accuracy:
-                    best_accuracy, best = accuracy, (shots, models)
-        self._warn(
-            f"no number of shots keeps the nominal training accuracy of {target:.1%}; the best is "
-            f"{best_accuracy:.1%}, at {best[0]:,} shots"
-        )
-        return best
+    def _chosen_shots(self, training: Training) -> int:
+        """The N that best trades the held-out accuracy still missing against its doublings."""
+        folds = held_out_folds(training.codes, training.weights)
+        fits = [replace(training, weights=fold.fitted) for fold in folds]
+        judges = [replace(training, weights=fold.judged) for fold in folds]
 
-    def _sweep(
-        self, training: Training, counts: Sequence[int]
-    ) -> Iterator[tuple[int, list[KernelModel]]]:
+        def accuracy(models: Sequence[list[KernelModel]]) -> float:
+            scores = [judge.accuracy(own) for judge, own in zip(judges, models, strict=True)]
+            return round(np.average(scores, weights=[fold.judged.sum() for fold in folds]), 9)
+
+        target = accuracy([train_nominal(fit, self.C, self.solver) for fit in fits])
+        missing: dict[int, float] = {}
+        for stage in _STAGES:
+            sweeps = [self._sweep(fit, [2**power for power in stage]) for fit in fits]
+            for power, *models in zip(stage, *sweeps, strict=True):
+                # A constant classifier is the last resort, however hard the classes are to split.
+                constant = not all(model.support.size for own in models for model in own)
+                missing[power] = max(target - accuracy(models), 0) + constant
+            best = min(missing, key=lambda k: round(missing[k] + _PRICE_OF_DOUBLING * k, 9))
+            if missing[best] <= _PRICE_OF_DOUBLING * (stage.stop - best):
+                break
+        if _FAR_BELOW < missing[best] < 1:
+            self._warn(
+                f"the held-out accuracy at {2**best:,} shots is {target - missing[best]:.1%}, "
+                f"against the nominal SVM's {target:.1%}",
+                depth=1,
+            )
+        return 2**best
+
+    def _sweep(self, training: Training, counts: Sequence[int]) -> list[list[KernelModel]]:
+        """At each N, a model for each pair of classes."""
         sweeps = []
         for pair in training.pairs:
             programs = [self._program(training.noise, len(pair.rows), shots) for shots in counts]
             sweeps.append(
                 solve_sweep(programs, pair.matrix, pair.labels, pair.weights, self.solver)
             )
-        for shots, *solutions in zip(counts, *sweeps, strict=True):
-            yield shots, [solution.model for solution in solutions]
+        return [[fit.model for fit in fits] for fits in zip(*sweeps, strict=True)]
 
     def _program(self, noise: NoiseModel, rows: int, shots: int) -> Program:
         return robust_program(
@@ -137,8 +152,8 @@ class RobustSVC(UniformShotClassifier):
             train_shots=self.train_shots,
         )
 
-    def _warn(self, finding: str) -> None:
+    def _warn(self, finding: str, depth: int = 0) -> None:
         advice = "raise train_shots or shots" if self.train_shots else "raise shots"
         warnings.warn(
-            f"{finding}; {advice}, or try another scale", TooFewShotsWarning, stacklevel=5
+            f"{finding}; {advice}, or try another scale", TooFewShotsWarning, stacklevel=4 + depth
         )
