@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
-from shofar.simulator.tracing import Circuit
+from shofar.simulator.tracing import Circuit, Stackable
 
 Embedding = str | Circuit
 
@@ -67,7 +67,7 @@ def resolve(embedding: Embedding, weights: Any = None) -> Circuit:
             f"embedding must be one of {list(EMBEDDINGS)}, such names joined by '+', "
             f"'package.module:function' or a function f(x, wires), not {embedding!r}"
         )
-    return partial(_in_turn, [EMBEDDINGS[name] for name in names])
+    return Stackable(_in_turn, [EMBEDDINGS[name] for name in names])
 
 
 def _with_weights(circuit: Any, weights: Any, x: Any, wires: Sequence[int]) -> None:

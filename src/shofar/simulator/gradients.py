@@ -13,7 +13,7 @@ import pennylane as qml
 
 from shofar.simulator.registers import unjoined
 from shofar.simulator.states import prepare, require_state_memory
-from shofar.simulator.statevector import gate_matrices
+from shofar.simulator.statevector import ROTATIONS, gate_matrices, rotation_terms
 from shofar.simulator.tracing import Circuit, Step, pick, restrict, trace
 
 _NUDGE = 2**-17
@@ -55,19 +55,19 @@ def _weighted_angles(
 ) -> np.ndarray:
     """Σ angle · ∂L/∂angle for each row, with the slopes of the point that it is a copy of."""
     own = rows[rows < points]
+    varying = [any(len(values) > 1 for values in step.parameters) for step in steps]
     slopes: dict[tuple[int, int], np.ndarray] = {}
     size = max(1, _CHUNK_AMPLITUDES // states.shape[1])
     for first in range(0, len(own), size):
         part = slice(first, min(first + size, len(own)))
         chunk = [s._replace(parameters=tuple(pick(v, part) for v in s.parameters)) for s in steps]
-        varying = [any(len(values) > 1 for values in step.parameters) for step in steps]
         both = np.stack([states[own[part]], cotangents[own[part]]], axis=1)
         for index, place, slope in _backwards(chunk, varying, both):
             empty = np.zeros((points, *slope.shape[1:]), slope.dtype)
             slopes.setdefault((index, place), empty)[own[part]] = slope
     total, point = np.zeros(len(rows)), rows % points
     for (index, place), slope in slopes.items():
-        terms = (slope[point] * steps[index].parameters[place]).real
+        terms = (slope.take(point, axis=0) * steps[index].parameters[place]).real
         total += terms.reshape(len(rows), -1).sum(axis=1) if terms.ndim > 1 else terms
     return total
 
@@ -122,6 +122,11 @@ def _slopes(step: Step, by_entry: np.ndarray) -> Iterator[np.ndarray]:
     """The slope in each parameter, from those in the entries of the step's matrix."""
     if step.operation in (qml.StatePrep, qml.QubitUnitary):
         yield by_entry.reshape(len(by_entry), *step.parameters[0].shape[1:])
+        return
+    if step.operation in ROTATIONS:
+        terms, half = rotation_terms(step.operation).reshape(3, -1), step.parameters[0] / 2
+        _, by_cosine, by_sine = (terms @ by_entry.reshape(len(by_entry), -1).T).real
+        yield (by_sine * np.cos(half) - by_cosine * np.sin(half)) / 2
         return
     shifts = np.array([*_SHIFTS, *(-shift for shift in _SHIFTS)])
     weights = np.array([*_SHIFTS.values(), *(-weight for weight in _SHIFTS.values())])

@@ -18,7 +18,9 @@ Kind = Literal["diagonal", "permutation", "dense"]
 Factors = dict[tuple[int, ...], np.ndarray]
 
 _MAX_BLOCK_WIRES = 4
-_PAULI_ROTATIONS = {qml.RX, qml.RY, qml.RZ, qml.IsingXX, qml.IsingYY, qml.IsingZZ}
+ROTATIONS = {
+    *(qml.RX, qml.RY, qml.RZ, qml.CRX, qml.CRY, qml.CRZ, qml.IsingXX, qml.IsingYY, qml.IsingZZ)
+}
 
 
 def run_schedule(
@@ -156,20 +158,22 @@ def schedule(steps: list[Step], qubits: int) -> tuple[Factors, list[Run]]:
 def gate_matrices(step: Step) -> np.ndarray:
     if not step.parameters:
         return _fixed_matrix(step.operation)
-    if step.operation in _PAULI_ROTATIONS and np.isrealobj(step.parameters[0]):
+    if step.operation in ROTATIONS and np.isrealobj(step.parameters[0]):
         half = step.parameters[0].astype(float) / 2
-        waves = np.array([np.cos(half), np.sin(half)]).T
-        size = 2 ** len(step.wires)
-        return (waves @ _turns(step.operation)).view(complex).reshape(-1, size, size)
+        waves = np.array([np.ones(len(half)), np.cos(half), np.sin(half)]).T
+        terms = rotation_terms(step.operation)
+        return (
+            (waves @ terms.reshape(3, -1).view(float)).view(complex).reshape(-1, *terms.shape[1:])
+        )
     matrices = step.operation.compute_matrix(*np.broadcast_arrays(*step.parameters))
     return np.asarray(matrices, dtype=complex)
 
 
 @cache
-def _turns(operation: Any) -> np.ndarray:
-    """The matrices that multiply cos(θ/2) and sin(θ/2), with their parts side by side."""
-    matrices = np.asarray(operation.compute_matrix(np.array([0, np.pi])), dtype=complex).round()
-    return matrices.reshape(2, -1).view(float)
+def rotation_terms(operation: Any) -> np.ndarray:
+    """The matrices that multiply 1, cos(θ/2) and sin(θ/2). PennyLane builds gates more slowly."""
+    start, half, whole = np.asarray(operation.compute_matrix(np.pi * np.arange(3)), complex).round()
+    return np.array([start + whole, start - whole, 2 * half - start - whole]) / 2
 
 
 @cache

@@ -32,6 +32,10 @@ _IDLE = {qml.Identity, qml.GlobalPhase, qml.Barrier, qml.Snapshot}
 _MAX_MATRIX_WIRES = 3
 
 
+class Stackable(partial):
+    """A circuit that is known to do for `Stacked` points what it does for each."""
+
+
 class Trace(NamedTuple):
     """The points at `rows`, in rising order, all run `steps`."""
 
@@ -46,6 +50,8 @@ def trace(circuit: Circuit, X: np.ndarray, qubits: int, native: bool = False) ->
     """
     lowered = partial(lower, circuit, qubits=qubits, native=native)
     with qml.QueuingManager.stop_recording():
+        if isinstance(circuit, Stackable):
+            return [Trace(np.arange(len(X)), lowered(Stacked(X)))]
         return list(_together(lowered, X, np.arange(len(X)), _MAX_BRANCH_DEPTH))
 
 
