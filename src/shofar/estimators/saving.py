@@ -1,4 +1,4 @@
-"""A fitted classifier as plain data that JSON can hold. Restoring it runs no code from the file."""
+"""A fitted estimator as plain data that JSON can hold. Restoring it runs no code from the file."""
 
 from dataclasses import asdict
 from typing import Any
@@ -6,20 +6,35 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-import shofar
-from shofar.estimators.kernel import KernelClassifier
+from shofar.estimators.base import MeasuringEstimator
+from shofar.estimators.frugal import FrugalSVC
+from shofar.estimators.nominal import NominalSVC
+from shofar.estimators.probe import ProbeClassifier, ProbeRegressor
+from shofar.estimators.robust import RobustSVC
 from shofar.kernels.cost import Cost
 from shofar.kernels.embeddings import Embedding, is_import, resolve
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.noise import NoiseModel
+from shofar.kernels.probes import BasisProbe, LocalProbe, OverlapProbe
 
 FORMAT = 1
-_CLASSIFIERS = ("NominalSVC", "RobustSVC", "FrugalSVC")
-_TYPES: dict[str, type] = {kind.__name__: kind for kind in (Cost, NoiseModel, FidelityKernel)}
+_ESTIMATORS = {
+    kind.__name__: kind
+    for kind in (NominalSVC, RobustSVC, FrugalSVC, ProbeClassifier, ProbeRegressor)
+}
+_TYPES: dict[str, type] = {
+    kind.__name__: kind
+    for kind in (Cost, NoiseModel, FidelityKernel, OverlapProbe, LocalProbe, BasisProbe)
+}
 
 
-def export(model: KernelClassifier) -> dict[str, Any]:
-    """The settings and fitted attributes. The device and the training matrix are left out."""
+def export(model: MeasuringEstimator) -> dict[str, Any]:
+    """The settings and fitted attributes. The device and the training matrix are left out.
+
+    >>> model = ProbeClassifier().fit([[0.0], [0.3], [2.0], [2.2]], [0, 0, 1, 1])
+    >>> export(model)["classifier"]
+    'ProbeClassifier'
+    """
     check_is_fitted(model)
     fitted = {name: value for name, value in vars(model).items() if _is_fitted_attribute(name)}
     return {
@@ -32,20 +47,24 @@ def export(model: KernelClassifier) -> dict[str, Any]:
 
 def restore(
     data: dict[str, Any], device: Any = None, allow_import: bool = False, calibrated: bool = True
-) -> KernelClassifier:
-    """The classifier that `export` described, measuring on `device` or else on the simulator.
+) -> Any:
+    """The estimator that `export` described, measuring on `device` or else on the simulator.
 
     An embedding given as "package.module:function" is code, so it needs `allow_import`.
     Without `calibrated`, a saved calibration is dropped, as is right for another device.
+
+    >>> model = ProbeClassifier().fit([[0.0], [0.3], [2.0], [2.2]], [0, 0, 1, 1])
+    >>> restore(export(model)).predict([[0.1], [2.1]]).tolist()
+    [0, 1]
     """
     try:
-        if data["format"] != FORMAT or data["classifier"] not in _CLASSIFIERS:
+        if data["format"] != FORMAT or data["classifier"] not in _ESTIMATORS:
             raise ValueError(
                 f"cannot restore {data['classifier']!r} of format {data['format']!r}; this version "
-                f"reads {', '.join(_CLASSIFIERS)} of format {FORMAT}"
+                f"reads {', '.join(_ESTIMATORS)} of format {FORMAT}"
             )
         parameters = {name: _decode(value) for name, value in data["parameters"].items()}
-        model = getattr(shofar, data["classifier"])(**parameters)
+        model = _ESTIMATORS[data["classifier"]](**parameters)
         for name in filter(_is_fitted_attribute, data["fitted"]):
             setattr(model, name, _decode(data["fitted"][name]))
         kernels = [k for k in (model.kernel, model.kernel_) if isinstance(k, FidelityKernel)]
@@ -60,7 +79,8 @@ def restore(
         kernel.device = device
         if not calibrated:
             kernel.calibration = None
-            model.noise_ = kernel.noise(model.n_features_in_)
+            if hasattr(model, "noise_"):
+                model.noise_ = kernel.noise(model.n_features_in_)
     if device is not None and not kernels:
         raise ValueError("a classifier trained on a precomputed matrix has no circuit to run")
     model._rng = np.random.default_rng(model.random_state)
@@ -77,12 +97,15 @@ def _encode(value: Any) -> Any:
             return value.item()
         case None | bool() | int() | float() | str():
             return value
+        case OverlapProbe() | LocalProbe() | BasisProbe():
+            return {"type": type(value).__name__, "fields": _encode(value._asdict())}
         case list() | tuple():
             return [_encode(item) for item in value]
         case dict():
             return {"type": "dict", "items": _encode(list(value.items()))}
         case np.ndarray():
-            items = _encode(value.ravel().tolist())
+            flat = value.ravel()
+            items = _encode((flat.view(float) if flat.dtype == complex else flat).tolist())
             return {
                 "type": "array",
                 "dtype": value.dtype.str,
@@ -106,6 +129,8 @@ def _decode(value: Any) -> Any:
         case {"type": "dict", "items": items}:
             return dict(_decode(items))
         case {"type": "array", "dtype": dtype, "shape": shape, "items": items}:
+            if np.dtype(dtype) == complex:
+                return np.array(items, dtype=float).view(complex).reshape(shape)
             return np.array(items, dtype=dtype).reshape(shape)
         case {"type": name, "fields": fields}:
             return _TYPES[name](**_decode(fields))

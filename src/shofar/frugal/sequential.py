@@ -22,6 +22,7 @@ _CLEAR_LEAD = 1.25
 # The variance of a shot that is 0 or 1 is half trusted after this many shots, and another's after
 # that many.
 _WARM_UP, _VARIANCE_PRIOR = 200, 20
+_BOLDEST_STAKE = 2.0
 # A bettor whose log wealth is this low is given up. That is always valid, and saves most work.
 _RUIN = -14.0
 
@@ -70,8 +71,13 @@ class Bets:
         log_wealth = self._log_wealth[points]
         played = planned, shots, forecast, variance, counts.starts, values, counts.counts
         bets = np.outer(information, self.gaps)
+        if rule.prior_variance is not None:
+            # However small the variance, the worst outcome must not cost all of the wealth.
+            boldest = _BOLDEST_STAKE * planned.sum(axis=1) / np.abs(rule.weights).sum()
+            bets = np.minimum(bets, boldest[:, None])
         settle_bets(log_wealth, bets, rule.weights, rule.offset, self.margin, *played)
         self._information[points] += information
+        self._staked[points] += bets
         self._shots[points] += counts.shots.reshape(shots.shape)
         self._sums[points] += counts.total(values).reshape(shots.shape)
         if self._squares is not None:
@@ -88,7 +94,7 @@ class Bets:
         return self.means(points) @ self.rule.weights + self.rule.offset
 
     def _open(self, gaps: np.ndarray) -> None:
-        self.gaps = gaps
+        self.gaps, self._staked = gaps, np.zeros((len(self._shots), len(gaps)))
         self._log_wealth = np.full((len(self._shots), 2, len(gaps)), -math.log(len(gaps)))
 
     def _round_size(
@@ -189,7 +195,7 @@ class SignTest(Bets):
             lead = evidence - np.minimum(*totals.T).clip(min=-1e6)
             evidence = np.minimum(evidence, lead / _CLEAR_LEAD)
             # Without what the margin gave them, the same bets are against the wrong sign itself.
-            given = self.margin * np.outer(self._information[points], self.gaps)
+            given = self.margin * self._staked[points]
             own = total_wealth(log_wealth - given[:, None])
             strict = np.where(leading > 0, own[:, 1], own[:, 0])
         self._evidence[points] = evidence
@@ -231,7 +237,7 @@ class IntervalTest(Bets):
         return np.where(information, 1.05 * size + 0.01 * information * spread**2, size / 10)
 
     def _judge(self, points: np.ndarray, log_wealth: np.ndarray) -> None:
-        staked = self._information[points] * self.gaps[0]
+        staked = self._staked[points, 0]
         below, above = (log_wealth[:, :, 0].T - self._threshold) / staked
         low, high = self.low[points], self.high[points]
         self.low[points] = low = np.clip(above, low, high)

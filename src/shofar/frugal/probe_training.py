@@ -1,0 +1,312 @@
+"""Which probes to measure: a pilot along the Pauli axes, then the probes that it points to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from shofar.devices.circuits import Histograms, all_zeros
+from shofar.devices.executor import Limits
+from shofar.frugal.probe_rules import feature_pairs
+from shofar.frugal.probe_weights import Fit, Goal, Moments, best_fit, refit
+from shofar.kernels.cost import BudgetError, Cost, Prices
+from shofar.kernels.fidelity import FidelityKernel
+from shofar.kernels.outcomes import outcome_features
+from shofar.kernels.probes import BasisProbe, LocalProbe, OverlapProbe, Probe
+
+# A pair's weight is expected to be this much smaller than a single qubit's.
+_PAIR_PRIOR = 0.35
+# Probes and penalties are chosen on about this many rows. The final weights use all.
+_SEARCH_ROWS = 1000
+_FEWEST_PROBES, _MOST_PROBES = 4, 11
+# The default budget on a device.
+_ROW_SHOTS, _MOST_SHOTS = 1000, 10**6
+_ECHO_SHOTS = 1000
+# On few qubits, functions of all of them at once are within reach, and landmarks supply those.
+_FEW_QUBITS, _LANDMARKS_ON_FEW, _LANDMARKS = 4, 8, 4
+# A row's budget pays for one more probe with each of this many shots.
+_SHOTS_FOR_A_PROBE = 250
+# The shares of a row's budget.
+_PILOT_SHARE, _AIMED_SHARE, _LANDMARK_SHARE = 3, 6, 1
+_HELD_NUMBERS = 2**22
+
+
+class Plan(NamedTuple):
+    """How many probes training measures, and the shots that each row gives to each.
+
+    Attributes
+    ----------
+    register : the number of qubits that the pilot, and then an aimed probe, measures jointly.
+    aimed, landmarks : the numbers of aimed and of overlap probes in the second stage.
+    shots : for the pilot's probes, and for the second stage's. None if training is exact.
+    echo_shots : for the control circuit by which a later prediction can tell drift.
+    """
+
+    register: int
+    aimed: int
+    landmarks: int
+    shots: tuple[np.ndarray, np.ndarray] | None = None
+    echo_shots: int = 0
+
+    def total_shots(self, rows: int) -> int:
+        return rows * sum(int(stage.sum()) for stage in self.shots or ()) + self.echo_shots
+
+
+def default_budget(rows: int, limits: Limits, device_budget: int | None) -> int:
+    """The shots to train on if none are named. Half a device's budget is left for predictions."""
+    most = _MOST_SHOTS if device_budget is None else min(_MOST_SHOTS, device_budget // 2)
+    return max(min(_ROW_SHOTS * rows, most), _least_budget(rows, limits))
+
+
+def _least_budget(rows: int, limits: Limits) -> int:
+    # Two shots are the fewest that show a variance.
+    return rows * _FEWEST_PROBES * max(2, limits.min_shots)
+
+
+def plan_training(
+    rows: int, qubits: int, classes: int, budget: int | None, limits: Limits, prices: Prices
+) -> Plan:
+    """The plan for a `budget` of shots in all, or the exact one for None."""
+    aimed = 2 if classes > 2 else 1
+    landmarks = _LANDMARKS_ON_FEW if qubits <= _FEW_QUBITS else _LANDMARKS
+    if budget is None:
+        return Plan(2, aimed, 0) if qubits == 2 else Plan(1, aimed, landmarks * (qubits > 1))
+    least = _least_budget(1, limits) // _FEWEST_PROBES
+    if budget < (needed := _least_budget(rows, limits)):
+        raise BudgetError(
+            f"train_budget={budget:,} is too small: {rows:,} rows need at least {needed:,} shots, "
+            f"which is {least:,} on each of {_FEWEST_PROBES} circuits a row. Raise it, or train on "
+            "fewer rows"
+        )
+    echo = min(_ECHO_SHOTS, budget // 100, budget - needed)
+    each = (budget - echo) // rows
+    # Beyond the fewest, circuits may cost no more than all their shots do.
+    affordable = min(each // max(prices.overheads(limits)[0], least), _MOST_PROBES)
+    count = int(max(min(_FEWEST_PROBES + each // _SHOTS_FOR_A_PROBE, affordable), _FEWEST_PROBES))
+    register = 2 if qubits == 2 and affordable >= 9 + aimed and count > _FEWEST_PROBES else 1
+    aimed = min(aimed, count - 3)
+    landmarks = min(landmarks, count - 3 - aimed) * (qubits > register)
+    shares = [_PILOT_SHARE] * 3**register + [_AIMED_SHARE / aimed] * aimed
+    shares += [_LANDMARK_SHARE] * landmarks
+    ideal = least + (each - least * len(shares)) * np.array(shares) / sum(shares)
+    pilot, second = np.split(ideal, [3**register])
+    if limits.equal_shots:
+        second[:] = second.mean()
+    pilot, second = _runnable(pilot, limits), _runnable(second, limits)
+    echo = echo - echo % int(second[0]) if limits.equal_shots else min(echo, limits.circuit_shots)
+    return Plan(register, aimed, landmarks, (pilot, second), echo * (echo >= least))
+
+
+def _runnable(shots: np.ndarray, limits: Limits) -> np.ndarray:
+    """Rounded down to what the device runs with no padding."""
+    pieces = np.ceil(shots / limits.circuit_shots)
+    even = (shots + 1e-9) // pieces
+    whole = np.where(even >= limits.min_shots, even * pieces, (pieces - 1) * limits.circuit_shots)
+    return whole.astype(np.int64)
+
+
+@dataclass
+class Reader:
+    """Gives probes' moments at some rows: from counts if shots are named, and else exactly.
+
+    Attributes
+    ----------
+    spent : what it has paid so far.
+    echo : a point, and the (zeros, shots) of its overlap with itself, once those are measured.
+    """
+
+    kernel: FidelityKernel
+    qubits: int
+    rng: np.random.Generator | None = None
+    spent: Cost = field(default_factory=Cost)
+    echo: tuple[np.ndarray, tuple[float, int]] | None = None
+
+    def __call__(
+        self,
+        X: np.ndarray,
+        probes: Sequence[Probe],
+        shots: np.ndarray | None = None,
+        echo_shots: int = 0,
+    ) -> list[Moments]:
+        pairs, places = feature_pairs(self.qubits), None
+        size = max(256, _HELD_NUMBERS >> self.qubits)
+        if shots is not None:
+            # Rows that differ only in their targets are paid for once.
+            X, places = np.unique(X, axis=0, return_inverse=True)
+            size = max(size // len(probes), _HELD_NUMBERS // int(shots.sum()), 256)
+        means = np.empty((len(probes), len(X), self.qubits + len(pairs) + 1))
+        covariances = np.zeros((len(probes), means.shape[2], means.shape[2]))
+        for first in range(0, len(X), size):
+            part = slice(first, first + size)
+            if shots is None:
+                outcomes = self.kernel.outcomes(X[part], probes)
+                found = [outcomes.moments(probe, pairs) for probe in range(len(probes))]
+            else:
+                found = self._measure(X[part], probes, shots, 0 if first else echo_shots)
+            for probe, (mean, covariance) in enumerate(found):
+                means[probe, part] = mean
+                covariances[probe] += covariance * (len(mean) / len(X))
+        return list(map(Moments, means if places is None else means[:, places], covariances))
+
+    def require(self, X: np.ndarray, plan: Plan) -> None:
+        """Refuse now if the device cannot run `plan`'s circuits, or its budget cannot pay."""
+        if self.kernel.backend is not None:
+            with self.kernel.probe_meter(X[:1], [OverlapProbe(X[0])], training=True) as meter:
+                meter.require(plan.total_shots(len(np.unique(X, axis=0))))
+
+    def _measure(
+        self, X: np.ndarray, probes: Sequence[Probe], shots: np.ndarray, echo_shots: int
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        kinds, rows = np.indices((len(probes), len(X))).reshape(2, -1)
+        requests, point = np.stack([rows, kinds, shots[kinds]]), X.mean(axis=0)
+        if echo_shots:
+            requests = np.column_stack([requests, [len(X), len(probes), echo_shots]])
+        points, every = np.vstack([X, point]), [*probes, OverlapProbe(point)]
+        with self.kernel.probe_meter(points, every, self.rng, training=True) as meter:
+            counts = meter.histograms(*requests)
+            self.spent += meter.spent
+        if echo_shots:
+            zeros = counts.total(all_zeros(counts.bits))[-1]
+            self.echo = point, (float(zeros), int(counts.shots[-1]))
+        return [
+            counted_moments(counts, range(first, first + len(X)), feature_pairs(self.qubits))
+            for first in range(0, len(rows), len(X))
+        ]
+
+
+def counted_moments(counts: Histograms, circuits: range, pairs: np.ndarray) -> Moments:
+    """Unbiased moments from some `circuits`: one probe at each row."""
+    shots = counts.shots[circuits]
+    if not shots.any():
+        raise RuntimeError("the device returned no shots for one of the probes")
+    width = counts.bits.shape[1] + len(pairs) + 1
+    totals, squares = np.zeros((len(circuits), width)), np.zeros((width, width))
+    start, stop = counts.starts[[circuits.start, circuits.stop]]
+    for first in range(start, stop, size := _HELD_NUMBERS // width):
+        part = slice(first, min(first + size, stop))
+        features, times = outcome_features(counts.bits[part], pairs), counts.counts[part]
+        places = counts.circuit[part] - circuits.start, np.arange(len(times))
+        totals += csr_array((times, places), shape=(len(circuits), len(times))) @ features
+        features *= np.sqrt(times)[:, None]
+        squares += features.T @ features
+    means = totals / np.maximum(shots, 1)[:, None]
+    covariance = (squares - totals.T @ means) / max(1, shots.sum() - np.count_nonzero(shots))
+    means[shots == 0] = means[shots > 0].mean(axis=0)
+    return Moments(means, covariance)
+
+
+class Trained(NamedTuple):
+    """The `probes` that the `fit` uses, and their `moments` at the training rows."""
+
+    probes: list[Probe]
+    fit: Fit
+    moments: list[Moments]
+
+
+def train_probes(X: np.ndarray, goal: Goal, plan: Plan, read: Reader) -> Trained:
+    """Measure as `plan` says, and keep the probes and weights that best serve `goal`."""
+    rows, sample = goal.sample(_SEARCH_ROWS)
+    # The simulator reads the other rows later, for the probes that are kept.
+    seen, own = (X[rows], slice(None)) if plan.shots is None else (X, rows)
+    pilot_shots, second_shots = plan.shots or (None, None)
+    read.require(X, plan)
+    probes = pilot_probes(read.qubits, plan.register)
+    moments = read(seen, probes, pilot_shots)
+
+    # What is measured must not depend on settings that a user may change and then fit again.
+    neutral = Goal(sample.targets, sample.weights, sample.classes)
+    paulis = pauli_moments([probe.means[own] for probe in moments], read.qubits, plan.register)
+    sketch = best_fit([paulis], neutral)
+    second = aimed_probes(sketch.weights[:, 0], plan.register, plan.aimed)
+    second += overlap_probes(X[rows], neutral, sketch, plan.landmarks)
+    moments += read(seen, second, second_shots, plan.echo_shots)
+    probes += second
+
+    prior = np.ones(moments[0].means.shape[1])
+    prior[read.qubits : -1] = _PAIR_PRIOR
+    fit = best_fit([Moments(means[own], spread) for means, spread in moments], sample, prior)
+    used = np.flatnonzero(fit.shares)
+    probes, moments = [probes[j] for j in used], [moments[j] for j in used]
+    if len(seen) < len(X):
+        moments = read(X, probes)
+    return Trained(probes, refit(moments, goal, prior, fit), moments)
+
+
+def pilot_probes(qubits: int, register: int) -> list[Probe]:
+    """X, Y and Z on every qubit, or their nine combinations on a register of two."""
+    settings = product(np.eye(3), repeat=register)
+    return [LocalProbe(np.tile(axes, (qubits // register, 1))) for axes in settings]
+
+
+@cache
+def _paulis(register: int) -> np.ndarray:
+    """Every Pauli word but the identity."""
+    single = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
+    return np.array([reduce(np.kron, word) for word in product(single, repeat=register)][1:])
+
+
+def pauli_moments(means: Sequence[np.ndarray], qubits: int, register: int) -> Moments:
+    """The moments of each register's Pauli words, from the `means` of the `pilot_probes`.
+
+    A sum of those words, measured in its own eigenbasis, has the variance that this covariance
+    gives. Correlations between registers are left out.
+    """
+    stacked = np.stack(means, axis=2)
+    if register == 1:
+        words = stacked[:, :qubits]
+    else:
+        first, second, both = stacked[:, :3].reshape(-1, 3, 3, 3).swapaxes(0, 1)
+        table = np.ones((len(stacked), 4, 4))
+        table[:, 1:, 0], table[:, 0, 1:] = first.mean(axis=2), second.mean(axis=1)
+        table[:, 1:, 1:] = both
+        words = table.reshape(-1, 1, 16)[:, :, 1:]
+    paulis, size = _paulis(register), 2**register
+    states = (np.eye(size) + np.tensordot(words.mean(axis=0), paulis, 1)) / size
+    squares = np.einsum("rij,ajk,bki->rab", states, paulis, paulis).real
+    blocks = squares - np.einsum("mra,mrb->rab", words, words) / len(words)
+    return Moments(words.reshape(len(words), -1), block_diag(*blocks))
+
+
+def aimed_probes(weights: np.ndarray, register: int, count: int) -> list[Probe]:
+    """Probes that measure the tasks' sums of Pauli words, whose `weights` are (tasks, words).
+
+    Several tasks share the `count` sums that, on each register, come closest to all of theirs.
+    """
+    paulis = _paulis(register)
+    units = weights / (np.linalg.norm(weights, axis=1, keepdims=True) + 1e-12)
+    # The rounding gives a register with no say the same direction on every machine.
+    units = units.round(9).reshape(len(weights), -1, len(paulis)).swapaxes(0, 1)
+    sums = np.linalg.svd(units)[2][:, :count].swapaxes(0, 1)
+    sums *= np.where(np.einsum("cra,ra->cr", sums, units[:, 0]) < 0, -1, 1)[:, :, None]
+    if register == 1:
+        return [LocalProbe(axes.round(6) + 0.0) for axes in sums]
+    bases = np.linalg.eigh(np.tensordot(sums[:, 0].round(6), paulis, 1))[1]
+    return [BasisProbe(basis.conj().T) for basis in bases]
+
+
+def overlap_probes(X: np.ndarray, goal: Goal, sketch: Fit, count: int) -> list[Probe]:
+    """Landmarks at the classes' centres, and then at rows that `sketch` misses, spread apart."""
+    misses = np.zeros(len(X))
+    for task, g in zip(goal.tasks, sketch.held_out, strict=True):
+        misses[task.rows] += expit(-task.targets * g) if goal.classes else np.abs(task.targets - g)
+    groups = goal.targets if goal.classes else goal.targets > 0
+    members = [groups == group for group in np.unique(groups)]
+    landmarks = [np.average(X[m], 0, goal.weights[m]) for m in members if len(members) <= count]
+    nearest = np.full(len(X), math.inf)
+    for place in range(count):
+        if place == len(landmarks):
+            room = np.minimum(nearest, np.median(nearest[nearest > 0])) if place else 1
+            landmarks.append(X[(misses * room).round(9).argmax()])
+        nearest = np.minimum(nearest, np.sum((X - landmarks[place]) ** 2, axis=1))
+        if not nearest.any():
+            nearest[:] = 1
+    return [OverlapProbe(landmark) for landmark in landmarks]
