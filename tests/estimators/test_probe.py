@@ -13,7 +13,7 @@ from shofar import Backend, FidelityKernel
 from shofar.estimators.probe import ProbeClassifier, ProbeRegressor
 from shofar.estimators.saving import export, restore
 from shofar.estimators.sequential import CertificateWarning
-from shofar.estimators.training import ConstantModelWarning
+from shofar.frugal.training import ConstantModelWarning
 from shofar.kernels.cost import BudgetError, Cost
 from shofar.kernels.probes import BasisProbe, OverlapProbe
 

@@ -17,13 +17,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from shofar.checks import check_count, check_positive
 from shofar.estimators.sequential import CertifyingClassifier, SequentialEstimator
-from shofar.estimators.training import ConstantModelWarning, sample_weights, weigh_rows
+from shofar.estimators.training import sample_weights, weigh_rows
 from shofar.frugal.prediction import pair_delta, predict_intervals
 from shofar.frugal.probabilities import calibrated, class_probabilities
 from shofar.frugal.probe_rules import expectations, probe_rules, shots_to_resolve
 from shofar.frugal.probe_training import Plan, Reader, default_budget, plan_training, train_probes
 from shofar.frugal.probe_weights import Fit, Goal
 from shofar.frugal.rule import Rule
+from shofar.frugal.training import ConstantModelWarning
 from shofar.kernels.circuits import kernel_circuits
 from shofar.kernels.cost import Prices
 from shofar.kernels.fidelity import FidelityKernel, Seed
