@@ -13,7 +13,6 @@ rule versions:
         code=code("versions.py"),
     output:
         versions="work/versions.json",
-        arithmetic="outputs/arithmetic.txt",
     log:
         "logs/versions.log",
     conda:

@@ -1,12 +1,12 @@
 """The `./reproduce` command of a checkout."""
 
-import re
 import shutil
 import sys
 
 from shofar.files import write_text
+from shofar.papers.workflow.compare import HEADLINE
 from shofar.papers.workflow.launch import RunError, locked
-from shofar.papers.workflow.paths import RESULTS, ROOT
+from shofar.papers.workflow.paths import README, RESULTS, ROOT
 from shofar.papers.workflow.study import Run, plan_run, reproduce
 
 USAGE = """\
@@ -18,7 +18,6 @@ USAGE = """\
 ./reproduce publish                 copy the finished full run over results/"""
 
 BUILD = ROOT / "build"
-HEADLINE = re.compile(r"(?<=<!-- headline -->\n).*(?=<!-- /headline -->)", re.DOTALL)
 
 
 def main(arguments: list[str]) -> int:
@@ -50,9 +49,8 @@ def publish(run: Run) -> None:
         if RESULTS.exists():
             RESULTS.rename(retired)
         staged.rename(RESULTS)
-    readme = ROOT / "README.md"
     headline = (RESULTS / "headline.md").read_text(encoding="utf-8")
-    write_text(HEADLINE.sub(lambda _: headline, readme.read_text(encoding="utf-8")), readme)
+    write_text(HEADLINE.sub(lambda _: headline, README.read_text(encoding="utf-8")), README)
     print(f"Published {run.outputs} to {RESULTS}", file=sys.stderr)
 
 

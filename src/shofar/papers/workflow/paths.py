@@ -13,6 +13,7 @@ QUICK_CONFIG = ROOT / "config" / "quick.yaml"
 PROFILES = ROOT / "workflow" / "profiles"
 SCHEMAS = ROOT / "workflow" / "schemas"
 RESULTS = ROOT / "results"
+README = ROOT / "README.md"
 
 # Snakemake and its jobs work in the run's folder, so they are told where the command was typed.
 ORIGIN_VARIABLE = "SHOFAR_ORIGIN"

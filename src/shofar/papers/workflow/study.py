@@ -11,7 +11,7 @@ from pathlib import Path
 from shofar.papers.workflow import compare
 from shofar.papers.workflow.conda import conda_arguments
 from shofar.papers.workflow.launch import run_workflow
-from shofar.papers.workflow.paths import FULL_CONFIG, PROFILES, QUICK_CONFIG, RESULTS
+from shofar.papers.workflow.paths import FULL_CONFIG, PROFILES, QUICK_CONFIG, README, RESULTS
 
 _KNOWN_RUNS = {(): "full", (FULL_CONFIG,): "full", (QUICK_CONFIG,): "quick"}
 
@@ -44,13 +44,15 @@ class Run:
 
     def verify(self) -> int:
         """Print each difference from the reference results, and return an exit status."""
-        failures = 0
-        for text, tolerated in compare.differences(self.outputs, RESULTS):
-            excuse = " (within the tolerance for another machine's arithmetic)" * tolerated
-            print(text + excuse, file=sys.stderr)
-            failures += not tolerated
-        tables = len(compare.table_names(self.outputs))
-        outcome = f"{failures} differences from" if failures else f"all {tables} tables agree with"
+        found = compare.differences(self.outputs, RESULTS)
+        # An installed package has no README.
+        if README.exists():
+            found += compare.readme_differences(README, RESULTS)
+        for text, tolerated in found:
+            print(text + " (within its sampling error)" * tolerated, file=sys.stderr)
+        failures = sum(not difference.tolerated for difference in found)
+        files = len(compare.file_names(self.outputs))
+        outcome = f"{failures} differences from" if failures else f"all {files} files agree with"
         print(f"Verification: {outcome} {RESULTS}.", file=sys.stderr)
         return int(bool(failures))
 
