@@ -7,8 +7,12 @@ if TYPE_CHECKING:
     from shofar.estimators.frugal import FrugalSVC
     from shofar.estimators.nominal import NominalSVC
     from shofar.estimators.robust import RobustSVC
+    from shofar.kernels.alignment import align
+    from shofar.kernels.assessment import assess_kernel
     from shofar.kernels.backend import Backend
+    from shofar.kernels.cost import Prices
     from shofar.kernels.fidelity import FidelityKernel
+    from shofar.kernels.projected import ProjectedKernel
     from shofar.planner import plan_shots
     from shofar.selection.selector import IsingSelector
 
@@ -18,7 +22,11 @@ __all__ = [
     "FrugalSVC",
     "IsingSelector",
     "NominalSVC",
+    "Prices",
+    "ProjectedKernel",
     "RobustSVC",
+    "align",
+    "assess_kernel",
     "plan_shots",
 ]
 
@@ -29,6 +37,10 @@ PUBLIC_MODULES = {
     "FrugalSVC": "estimators.frugal",
     "IsingSelector": "selection.selector",
     "NominalSVC": "estimators.nominal",
+    "Prices": "kernels.cost",
+    "ProjectedKernel": "kernels.projected",
+    "align": "kernels.alignment",
+    "assess_kernel": "kernels.assessment",
     "RobustSVC": "estimators.robust",
     "plan_shots": "planner",
 }

@@ -17,3 +17,8 @@ def check_positive(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise ValueError(f"{name} must be a positive, finite number, not {value!r}")
     return float(value)
+
+
+def is_qiskit(value: Any) -> bool:
+    """Whether `value` is of one of Qiskit's classes, found without importing Qiskit."""
+    return any(kind.__module__.startswith("qiskit.") for kind in type(value).__mro__)

@@ -135,7 +135,7 @@ def _matrices(
     if isinstance(kernel, FidelityKernel):
         kernel = clone(kernel).set_params(device=None, circuit=circuit or kernel.circuit)
         estimate = kernel(X, shots=train_shots, random_state=rng) if train_shots else None
-        return kernel.noise(X.shape[1]), kernel(X), estimate
+        return kernel.noise(X.shape[1]), kernel.exact(X), estimate
     if kernel != "precomputed":
         raise ValueError(f"kernel must be a FidelityKernel or 'precomputed', not {kernel!r}")
     if circuit is None:

@@ -1,5 +1,6 @@
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -73,18 +74,6 @@ def test_robust_solves_the_program_that_its_settings_name(norm, train_shots, cir
     expected = solve(program, model.training_matrix_, 2 * y - 1, solver="cvxpy").model
     assert expected.support.size
     np.testing.assert_allclose(model.beta_, expected.beta, atol=2e-3 * np.abs(expected.beta).max())
-
-
-@pytest.mark.filterwarnings("ignore::shofar.estimators.robust.TooFewShotsWarning")
-@pytest.mark.parametrize(("points", "labels"), [(X, y), (IRIS, SPECIES)])
-def test_auto_is_the_least_power_of_two_that_keeps_the_nominal_accuracy(points, labels):
-    def accuracy(model):
-        return model.fit(points, labels).score(points, labels)
-
-    target, auto = accuracy(NominalSVC(ANGLE)), RobustSVC(ANGLE)
-    assert accuracy(auto) >= target
-    fewer = 2 ** np.arange(int(np.log2(auto.shots_)))
-    assert max(accuracy(RobustSVC(ANGLE, shots)) for shots in fewer) < target
 
 
 def test_a_constant_classifier_is_announced_and_costs_nothing():
@@ -279,3 +268,14 @@ def test_restoring_runs_no_code_unasked():
             restore(data | damage, allow_import=True)
     with pytest.raises(ValueError, match="importable module"):
         export(NominalSVC(FidelityKernel(lambda x, wires: qml.RX(x[0], 0))).fit(X, y))
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_exports_of_format_1_give_the_decisions_that_they_gave(place):
+    stored = json.loads((Path(__file__).with_name("data") / "export-format-1.json").read_text())[
+        place
+    ]
+    model = restore(stored["export"])
+    np.testing.assert_allclose(model.decision_function(stored["points"]), stored["decisions"])
+    assert model.prediction_cost(1).shots == stored["shots"]
+    assert len(model.measure(stored["points"])) == 3

@@ -105,7 +105,7 @@ class Executor(Protocol):
         """All the work on a job that costs nothing, and so may fail for free."""
 
     def submit(self, program: Any) -> Job:
-        """Send one job. Its histograms follow the batches' order, with an entry for each shot."""
+        """Send one job. Its histograms follow the batches, and their entries the shots if known."""
 
     def find(self, job_id: str) -> Job | None:
         """A job that was sent earlier, perhaps by another process, if it can still be had."""

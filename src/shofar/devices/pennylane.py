@@ -20,6 +20,8 @@ class PennyLaneExecutor:
         self.name = device.name
         self.hardware = self.name == "braket.aws.qubit"
         limits = {"batch": 1} if self.name.startswith(_ONE_CIRCUIT_A_JOB) else {}
+        # The order of the shots shows replayed random numbers, but Braket's plugin withholds it.
+        self._measurement: Any = qml.counts if self.name.startswith("braket.") else qml.sample
         if self.hardware:
             # The plugin shows its AwsDevice nowhere else.
             remote = device.target_device._device
@@ -34,8 +36,10 @@ class PennyLaneExecutor:
     def submit(self, program: list[qml.tape.QuantumScript]) -> Job:
         results = qml.execute(program, self.device, diff_method=None, cache=False)
         wires = len(program[0].measurements[0].wires)
-        samples = [np.asarray(result, dtype=np.uint8).reshape(-1, wires) for result in results]
-        counts = Histograms.of_shots(np.concatenate(samples), np.array(list(map(len, samples))))
+        parts = [
+            (np.array([place]), _histogram(result, wires)) for place, result in enumerate(results)
+        ]
+        counts = Histograms.gather(len(program), parts)
         return Job(None, lambda: counts)
 
     def find(self, job_id: str) -> None:
@@ -62,8 +66,16 @@ class PennyLaneExecutor:
         for angles, shots in zip(batch.angles.tolist(), batch.shots.tolist(), strict=True):
             with qml.QueuingManager.stop_recording():
                 operations = [gate.bound(angles) for gate in placed]
-                measurement = qml.sample(wires=labels[:read])
+                measurement = self._measurement(wires=labels[:read])
             yield qml.tape.QuantumScript(operations, [measurement], shots=shots)
+
+
+def _histogram(result: Any, wires: int) -> Histograms:
+    if isinstance(result, dict):
+        bits = np.array([list(outcome) for outcome in result], dtype=np.uint8)
+        return Histograms(1, np.zeros(len(bits), dtype=int), bits, np.array([*result.values()]))
+    bits = np.asarray(result).reshape(-1, wires)
+    return Histograms.of_shots(bits, np.array([len(bits)]))
 
 
 def open_device(name: str, wires: Any = None) -> Any:

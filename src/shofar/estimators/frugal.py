@@ -147,11 +147,14 @@ class FrugalSVC(CertifyingClassifier, KernelClassifier):
 
     @property
     def _corrected(self) -> bool:
-        return (self.noise_.slope, self.noise_.offset) != (1, 0)
+        return self.kernel_.calibration is not None or self.kernel_.readout is not None
 
     def _columns(self, decisions: np.ndarray, others: dict) -> dict:
         del others["circuits"]
         return super()._columns(decisions, others)
+
+    def _shot_value(self, probes: np.ndarray, bits: np.ndarray) -> np.ndarray:
+        return self.noise_.value(bits)
 
     def _default_cap(self) -> int:
         rules, _ = self._rules()
@@ -178,7 +181,14 @@ class FrugalSVC(CertifyingClassifier, KernelClassifier):
             strict=True,
         )
         rules = [
-            Rule(*self.noise_.outcome_weights(beta[beta != 0], intercept), *expectations)
-            for beta, intercept, *expectations in pairs
+            Rule(
+                *self.noise_.outcome_weights(beta[beta != 0], intercept),
+                margin,
+                typical,
+                mean,
+                strength,
+                value=self._shot_value,
+            )
+            for beta, intercept, margin, typical, mean, strength in pairs
         ]
         return rules, [np.flatnonzero(beta) for beta in self.support_beta_]

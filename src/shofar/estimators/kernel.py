@@ -48,7 +48,7 @@ class KernelClassifier(Classifier):
         if not hasattr(self, "_training_place"):
             raise AttributeError("a restored classifier does not carry its training matrix")
         if self.training_source_ == "exact":
-            return self.kernel_(self._training_record)
+            return self.kernel_.exact(self._training_record)
         padded = np.pad(self._training_record, (0, 1), constant_values=np.nan)
         return padded[np.ix_(self._training_place, self._training_place)]
 
@@ -134,7 +134,7 @@ class KernelClassifier(Classifier):
                 SimulatedTrainingWarning,
                 stacklevel=4,
             )
-        return self.kernel_(X[kept])
+        return self.kernel_.exact(X[kept])
 
     def _check_points(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -154,7 +154,7 @@ class KernelClassifier(Classifier):
         """The exact kernel between X and the support vectors."""
         if self._precomputed or not self.support_.size:
             return X[:, self.support_]
-        return self.kernel_(X, self.support_vectors_)
+        return self.kernel_.exact(X, self.support_vectors_)
 
     def _decide(self, overlaps: np.ndarray) -> np.ndarray:
         return overlaps @ self.support_beta_.T + self.intercept_

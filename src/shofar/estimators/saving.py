@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from shofar.checks import is_qiskit
 from shofar.estimators.base import MeasuringEstimator
 from shofar.estimators.frugal import FrugalSVC
 from shofar.estimators.nominal import NominalSVC
@@ -14,6 +15,7 @@ from shofar.estimators.robust import RobustSVC
 from shofar.kernels.cost import Cost
 from shofar.kernels.embeddings import Embedding, is_import, resolve
 from shofar.kernels.fidelity import FidelityKernel
+from shofar.kernels.gatelist import GateList
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.probes import BasisProbe, LocalProbe, OverlapProbe
 
@@ -24,7 +26,7 @@ _ESTIMATORS = {
 }
 _TYPES: dict[str, type] = {
     kind.__name__: kind
-    for kind in (Cost, NoiseModel, FidelityKernel, OverlapProbe, LocalProbe, BasisProbe)
+    for kind in (Cost, NoiseModel, FidelityKernel, GateList, OverlapProbe, LocalProbe, BasisProbe)
 }
 
 
@@ -78,7 +80,7 @@ def restore(
             )
         kernel.device = device
         if not calibrated:
-            kernel.calibration = None
+            kernel.calibration = kernel.readout = None
             if hasattr(model, "noise_"):
                 model.noise_ = kernel.noise(model.n_features_in_)
     if device is not None and not kernels:
@@ -112,7 +114,7 @@ def _encode(value: Any) -> Any:
                 "shape": [*value.shape],
                 "items": items,
             }
-        case Cost() | NoiseModel():
+        case Cost() | NoiseModel() | GateList():
             return {"type": type(value).__name__, "fields": _encode(asdict(value))}
         case FidelityKernel():
             fields = value.get_params(False) | {"embedding": _name(value.embedding), "device": None}
@@ -137,8 +139,10 @@ def _decode(value: Any) -> Any:
     return value
 
 
-def _name(embedding: Embedding) -> str:
-    if isinstance(embedding, str):
+def _name(embedding: Embedding) -> Embedding:
+    if is_qiskit(embedding):
+        return resolve(embedding)
+    if isinstance(embedding, str | GateList):
         return embedding
     module, name = embedding.__module__, getattr(embedding, "__qualname__", "<anonymous>")
     if module == "__main__" or "<" in name or resolve(f"{module}:{name}") is not embedding:

@@ -62,7 +62,10 @@ class Controls:
         after = self._afford([(*self._echo, echo)] if echo <= total / 20 else [])
         ends = [np.array(end, dtype=np.int64).reshape(-1, 3).T for end in (before, after)]
         counts = meter.histograms(*np.hstack([ends[0], requests, ends[1]]))
-        self._tosses += [counts.bits[counts.circuit == toss].ravel() for toss in range(tosses)]
+        for coin_run in map(counts.take, np.arange(tosses)[:, None]):
+            # Shots that come tallied have lost their order, and tell nothing.
+            in_order = (coin_run.counts == 1).all()
+            self._tosses.append(coin_run.bits.ravel() if in_order else np.empty(0))
         for circuit in [*range(tosses, len(before)), *range(counts.size - len(after), counts.size)]:
             own = counts.take(np.array([circuit]))
             self._echoes.append(Echo(own.total(all_zeros(own.bits))[0], own.shots[0]))

@@ -21,7 +21,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 from tqdm.auto import tqdm
 
-from shofar.checks import check_count
+from shofar.checks import check_count, is_qiskit
 from shofar.devices import relay
 from shofar.devices.archive import Archive, Call
 from shofar.devices.circuits import Batch, Circuits, Histograms
@@ -335,7 +335,7 @@ def _executor_for(device: Any) -> Executor:
         return PennyLaneExecutor(device)
     if isinstance(device, Executor):
         return device
-    if any(kind.__module__.startswith("qiskit.") for kind in type(device).__mro__):
+    if is_qiskit(device):
         from shofar.devices.qiskit import QiskitExecutor
 
         return QiskitExecutor(device)

@@ -19,10 +19,15 @@ _MAX_CHANNEL_QUBITS = 5  # the channel has 4ⁿ Kraus matrices
 
 
 def kernel_circuits(
-    circuit: Circuit, X: np.ndarray, probes: Sequence[Probe], noise: NoiseModel
+    circuit: Circuit,
+    X: np.ndarray,
+    probes: Sequence[Probe],
+    noise: NoiseModel,
+    flipped: Sequence[bool] | None = None,
 ) -> Circuits:
     """Each point of X under each probe. The SWAP circuit takes overlap probes alone.
 
+    Under readout mitigation, the probes that are `flipped` end by inverting every bit.
     One more first half and one more second half make a coin toss on every wire that is read.
     """
     n = noise.qubits
@@ -40,6 +45,13 @@ def kernel_circuits(
         swaps = [Step(qml.CSWAP, (0, 1 + wire, 1 + n + wire), ()) for wire in range(n)]
         test = [*_hadamards(1), *swaps, *_hadamards(1)]
         seconds = [Trace(rows, steps + test) for rows, steps in _placed(landmarks, 1 + n, noise)]
+    if noise.readout is not None:
+        # Circuits that calibrate the readout differ by an angle alone, so they get the same qubits.
+        turns = np.pi * np.broadcast_to(False if flipped is None else flipped, len(probes))
+        seconds = [
+            Trace(rows, steps + [Step(qml.RX, (wire,), (turns[rows],)) for wire in range(read)])
+            for rows, steps in seconds
+        ]
     firsts.append(Trace(np.array([len(X)]), _hadamards(read)))
     seconds.append(Trace(np.array([len(probes)]), []))
     return Circuits(Halves(firsts), Halves(seconds), width, read, ordered=len(X))

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
+from shofar.checks import is_qiskit
+from shofar.kernels.gatelist import from_qiskit
 from shofar.simulator.tracing import Circuit, Stackable
 
 Embedding = str | Circuit
@@ -43,7 +45,8 @@ def is_named(embedding: Embedding) -> bool:
 
 
 def resolve(embedding: Embedding, weights: Any = None) -> Circuit:
-    """The function `f(x, wires)` for a name, names joined by "+", an import path or a function.
+    """The function `f(x, wires)` for a name, names joined by "+", an import path, a function
+    or a Qiskit circuit.
 
     With `weights`, the embedding is a function `f(x, wires, weights)`.
     """
@@ -54,6 +57,8 @@ def resolve(embedding: Embedding, weights: Any = None) -> Circuit:
                 "f(x, wires, weights)"
             )
         return partial(_with_weights, resolve(embedding), weights)
+    if is_qiskit(embedding):
+        return from_qiskit(embedding)
     if callable(embedding):
         return embedding
     if is_import(embedding):
@@ -65,7 +70,8 @@ def resolve(embedding: Embedding, weights: Any = None) -> Circuit:
     if not EMBEDDINGS.keys() >= set(names):
         raise ValueError(
             f"embedding must be one of {list(EMBEDDINGS)}, such names joined by '+', "
-            f"'package.module:function' or a function f(x, wires), not {embedding!r}"
+            f"'package.module:function', a function f(x, wires) or a Qiskit circuit, "
+            f"not {embedding!r}"
         )
     return Stackable(_in_turn, [EMBEDDINGS[name] for name in names])
 

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from shofar.checks import check_count, check_positive
-from shofar.devices.circuits import all_zeros
 from shofar.kernels.base import QuantumKernel, Seed, check_points
 from shofar.kernels.bias import BiasReport, check_bias
 from shofar.kernels.circuits import first_format_digests, kernel_circuits
@@ -38,14 +37,15 @@ class FidelityKernel(QuantumKernel):
     ----------
     embedding : str or function, default="iqp"
         "angle", "iqp", "chain", names joined by "+" (the left one is applied first), a PennyLane
-        function `f(x, wires)` of one point, or its path as "package.module:function".
+        function `f(x, wires)` of one point, its path as "package.module:function", or a Qiskit
+        `QuantumCircuit` whose parameters, in Qiskit's order, are the features and then any weights.
     scale : float or array of shape (features,), default=1.0
         Multiplies the inputs. Nothing else is done to them.
     circuit : {"gates", "swap"}, default="gates"
         The circuit that estimates an entry (Eqs. 21 and 24).
     depolarizing : float, default=0.0
         λ of Eq. 115, applied to both states. The exact kernel is then the infinite-shot mean.
-    device : PennyLane device, its name, or a `Backend`, optional
+    device : a `Backend`, or anything that one takes, optional
         Runs every call that has shots. Without one, shots are binomial draws.
     qubits : int, optional
         One for each feature by default. On more, a named embedding repeats the features.
@@ -59,6 +59,9 @@ class FidelityKernel(QuantumKernel):
     calibration : (slope, offset), optional
         The device's response, from `check_bias`. Estimates are corrected for it, which amplifies
         their noise by 1/slope. Without a device, that amplified noise is simulated.
+    readout : array of shape (wires that are read, 2), optional
+        The device's readout errors, from `check_readout`. Estimates are corrected for them, and
+        every bound allows for the noise that this adds.
     memory_gb : float, default=4.0
         The most memory for the states, and for the matrix. A larger job is refused at once.
     truncation : float, default=1e-9
@@ -88,6 +91,7 @@ class FidelityKernel(QuantumKernel):
         shots: int | None = None,
         random_state: Seed = None,
         calibration: tuple[float, float] | None = None,
+        readout: ArrayLike | None = None,
         memory_gb: float = MEMORY_GB,
         truncation: float = TRUNCATION,
     ) -> None:
@@ -101,6 +105,7 @@ class FidelityKernel(QuantumKernel):
         self.shots = shots
         self.random_state = random_state
         self.calibration = calibration
+        self.readout = readout
         self.memory_gb = memory_gb
         self.truncation = truncation
 
@@ -146,9 +151,17 @@ class FidelityKernel(QuantumKernel):
 
     def noise(self, n_features: int) -> NoiseModel:
         """The noise of this kernel's estimates, on points with that many features."""
-        qubits = n_features if self.qubits is None else check_count("qubits", self.qubits)
+        own = getattr(self.embedding, "num_qubits", n_features)
+        qubits = own if self.qubits is None else check_count("qubits", self.qubits)
         slope, offset = (1.0, 0.0) if self.calibration is None else self.calibration
-        return NoiseModel(self.circuit, self.depolarizing, qubits, slope=slope, offset=offset)
+        return NoiseModel(
+            self.circuit,
+            self.depolarizing,
+            qubits,
+            slope=slope,
+            offset=offset,
+            readout=self.readout,
+        )
 
     def cost(self, rows: int, columns: int | None = None, *, shots: int) -> Cost:
         """What estimating a matrix of that shape takes; without `columns`, a training matrix."""
@@ -173,7 +186,9 @@ class FidelityKernel(QuantumKernel):
         circuits = kernel_circuits(circuit, X, list(map(OverlapProbe, Y)), noise)
         known_as = partial(first_format_digests, circuit, X, Y, noise, backend.name)
         with backend.transaction() as call:
-            yield DeviceMeter(backend, call, circuits, training, known_as)
+            yield DeviceMeter(
+                backend, call, circuits, training, None if noise.readout else known_as
+            )
 
     @contextmanager
     def probe_meter(
@@ -194,7 +209,7 @@ class FidelityKernel(QuantumKernel):
                 self.outcomes(X, probes).sample, np.random.default_rng(random_state)
             )
             return
-        noise = replace(self.noise(X.shape[1]), circuit="gates")
+        noise = replace(self.noise(X.shape[1]), circuit="gates", readout=None)
         circuit = self.preparation()
         circuits = kernel_circuits(circuit, self.scaled(X), self._scaled_probes(probes), noise)
         with backend.transaction() as call:
@@ -218,6 +233,24 @@ class FidelityKernel(QuantumKernel):
         exact = plain.exact(X)
         with self.transaction():
             return check_bias(plain(X, None, shots, random_state), exact, shots, self.circuit)
+
+    def check_readout(self, X: ArrayLike, shots: int = 4000) -> np.ndarray:
+        """The device's errors for `readout`: each wire's chances of reading 0 as 1, and 1 as 0.
+
+        They come from two circuits: the overlap of X's first row with itself, plain and inverted.
+        """
+        if (backend := self.backend) is None:
+            raise ValueError("check_readout measures a device, and this kernel has none")
+        point = self.scaled(check_points(X)[0][:1])
+        noise = clone(self).set_params(readout=None).noise(point.shape[1])
+        noise = replace(noise, readout=np.zeros((noise.wires_read, 2)))
+        probes = [OverlapProbe(point[0])] * 2
+        circuits = kernel_circuits(self.preparation(), point, probes, noise, [False, True])
+        with backend.transaction() as call:
+            requests = np.array([[0, 0], [0, 1], [check_count("shots", shots)] * 2])
+            read = DeviceMeter(backend, call, circuits).histograms(*requests)
+        ones = np.array([read.total(wire) / read.shots for wire in read.bits.T])
+        return np.column_stack([ones[:, 0], 1 - ones[:, 1]])
 
     def scaled(self, X: np.ndarray) -> np.ndarray:
         """The points as the embedding takes them."""
@@ -273,7 +306,7 @@ class FidelityKernel(QuantumKernel):
         rows, columns = np.triu_indices(len(X)) if Y is None else np.indices(matrix.shape)
         rows, columns = rows.ravel(), columns.ravel()
         with self.meter(X, other, training=training) as meter:
-            frequencies = meter.means(rows, columns, np.full(len(rows), shots), all_zeros)
+            frequencies = meter.means(rows, columns, np.full(len(rows), shots), noise.value)
         matrix[rows, columns] = noise.estimate(frequencies)
         if Y is None:
             matrix[columns, rows] = matrix[rows, columns]

@@ -82,12 +82,13 @@ class SimulatedMeter(Meter):
 
 
 def overlap_sampler(overlaps: np.ndarray, noise: NoiseModel) -> Sampler:
-    """Draws around known overlaps, with one bit for each shot: 0 if the circuit read all zeros."""
-    return partial(_sample_overlaps, noise.probability(overlaps))
+    """Draws around known overlaps, in which every shot is all zeros or else worth nothing."""
+    return partial(_sample_overlaps, noise.probability(overlaps), noise.extremes)
 
 
 def _sample_overlaps(
     chances: np.ndarray,
+    extremes: np.ndarray,
     rows: np.ndarray,
     probes: np.ndarray,
     shots: np.ndarray,
@@ -95,7 +96,7 @@ def _sample_overlaps(
 ) -> Histograms:
     zeros = binomials(streams, shots, chances[rows, probes])
     entries = np.arange(2 * len(rows))
-    bits = (entries & 1).astype(np.uint8)[:, None]
+    bits = np.tile(extremes, (len(rows), 1))
     return Histograms(
         len(rows), entries >> 1, bits, np.column_stack([zeros, shots - zeros]).ravel()
     )

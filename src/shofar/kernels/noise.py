@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +24,14 @@ class NoiseModel:
     extra_sigma : sub-Gaussian norm of any other unbiased noise (Eq. 73).
     offset : what that correction subtracts first. Raw estimates have the mean
         `slope * overlap + offset`, and the methods take and give corrected overlaps.
+    readout : for each wire that is read, the chances that 0 reads as 1 and that 1 reads as 0. A
+        shot then has a `value` between 0 and 1, whose mean is free of those errors.
+
+    Examples
+    --------
+    >>> noise = NoiseModel("swap")
+    >>> noise.sigma(100), float(noise.probability(0.5))
+    (0.1, 0.75)
     """
 
     circuit: str = "gates"
@@ -30,6 +40,7 @@ class NoiseModel:
     slope: float = 1.0
     extra_sigma: float = 0.0
     offset: float = 0.0
+    readout: Any = None
 
     def __post_init__(self) -> None:
         if self.circuit not in CIRCUIT_FACTORS:
@@ -38,11 +49,50 @@ class NoiseModel:
             raise ValueError(f"depolarizing must be in [0, 1), not {self.depolarizing!r}")
         if not self.slope > 0:
             raise ValueError(f"slope must be positive, not {self.slope!r}")
+        if self.readout is not None:
+            errors, wires = np.array(self.readout, float), self.wires_read
+            if errors.shape != (wires, 2) or not ((errors >= 0) & (errors < 0.5)).all():
+                raise ValueError(
+                    f"readout must hold two chances below ½ for each of {wires} wires that are "
+                    f"read, not {self.readout!r}"
+                )
+            object.__setattr__(self, "readout", tuple(map(tuple, errors.tolist())))
+
+    @property
+    def wires_read(self) -> int:
+        return self.qubits if self.circuit == "gates" else 1
 
     @property
     def factor(self) -> float:
-        """The circuit factor c (Definition 7), amplified to c/q by a correction of slope q."""
-        return CIRCUIT_FACTORS[self.circuit] / self.slope
+        """The circuit factor c (Definition 7), amplified to c/q by a correction of slope q.
+
+        Readout mitigation multiplies it by the range of a corrected shot.
+        """
+        return CIRCUIT_FACTORS[self.circuit] * self._mitigation[1] / self.slope
+
+    @cached_property
+    def _mitigation(self) -> tuple[float, float, np.ndarray]:
+        """The least corrected shot, their range, and what each wire's 1 multiplies the most by.
+
+        A corrected shot is the all-zeros row of the inverse of the wires' confusion matrices.
+        """
+        raised, lowered = np.array(self.readout or [(0.0, 0.0)]).T
+        ratios = -lowered / (1 - lowered)
+        most = float(np.prod((1 - lowered) / (1 - raised - lowered)))
+        return most * ratios.min(), most * (1 - ratios.min()), ratios
+
+    @property
+    def extremes(self) -> np.ndarray:
+        """The bits of an outcome whose value is 1, and of one whose value is 0."""
+        ratios = self._mitigation[2]
+        return np.outer([0, 1], np.arange(len(ratios)) == ratios.argmin()).astype(np.uint8)
+
+    def value(self, bits: np.ndarray) -> np.ndarray:
+        """What each outcome counts as: without mitigation, 1 for all zeros and otherwise 0."""
+        if self.readout is None:
+            return np.asarray(~bits.any(axis=1), dtype=float)
+        least, span, ratios = self._mitigation
+        return ((least + span) * np.where(bits, ratios, 1).prod(axis=1) - least) / span
 
     @property
     def kept(self) -> float:
@@ -62,13 +112,15 @@ class NoiseModel:
         return self.kept * np.asarray(fidelity) + (1 - self.kept) * 0.5**self.qubits
 
     def probability(self, overlap: ArrayLike) -> np.ndarray:
-        """The chance that one shot succeeds, where the estimate's mean is `overlap`."""
+        """A shot's mean value, or its chance of success, where the estimate's mean is `overlap`."""
         raw = np.clip(self.slope * np.asarray(overlap) + self.offset, 0.0, 1.0)
-        return raw if self.circuit == "gates" else (1 + raw) / 2
+        least, span, _ = self._mitigation
+        return ((raw if self.circuit == "gates" else (1 + raw) / 2) - least) / span
 
     def estimate(self, frequency: ArrayLike) -> np.ndarray:
         """The overlap that a share of successful shots stands for."""
-        frequency = np.asarray(frequency)
+        least, span, _ = self._mitigation
+        frequency = least + span * np.asarray(frequency)
         raw = frequency if self.circuit == "gates" else 2 * frequency - 1
         return (raw - self.offset) / self.slope
 

@@ -34,7 +34,7 @@ def test_devices_estimate_the_kernel_and_their_trackers_see_the_cost(name, circu
     kernel = FidelityKernel("iqp+angle", 0.7, circuit, device=device)
     with qml.Tracker(device) as tracker:
         matrix = kernel(X[:3], shots=2000)
-    assert np.abs(matrix - kernel(X[:3])).max() < 4 * kernel.noise(2).sigma(2000)
+    assert np.abs(matrix - kernel.exact(X[:3])).max() < 4 * kernel.noise(2).sigma(2000)
     np.testing.assert_array_equal(matrix, matrix.T)
     seen = Cost(*(tracker.totals[key] for key in ("shots", "executions", "batches")))
     assert seen == kernel.cost(3, shots=2000) == kernel.backend.spent == Cost(12_000, 6, 1)
@@ -214,7 +214,7 @@ def test_affordable_rows_is_the_most_that_fit():
 
 def test_the_devices_own_wires_are_used_and_counted():
     kernel = FidelityKernel(device=Hardware(wires=["a", "b", 0]))
-    np.testing.assert_allclose(kernel(X[:2], shots=4000), kernel(X[:2]), atol=0.04)
+    np.testing.assert_allclose(kernel(X[:2], shots=4000), kernel.exact(X[:2]), atol=0.04)
     with pytest.raises(ValueError, match="needs 5 wires, and the device has 3"):
         kernel.set_params(circuit="swap")(X[:2], shots=10)
 
@@ -235,5 +235,5 @@ def test_a_noisy_copy_of_a_device_is_found_biased_and_calibrated():
     assert report.biased
     assert report.calibration == pytest.approx((0.6, 0.2), abs=0.02)
     calibrated = kernel.set_params(calibration=report.calibration)(points, shots=4000)
-    np.testing.assert_allclose(calibrated, kernel(points), atol=0.06)
+    np.testing.assert_allclose(calibrated, kernel.exact(points), atol=0.06)
     np.testing.assert_array_equal(calibrated.diagonal(), 1)
