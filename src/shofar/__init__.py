@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shofar.estimators.frugal import FrugalSVC
     from shofar.estimators.nominal import NominalSVC
+    from shofar.estimators.probe import ProbeClassifier, ProbeRegressor
     from shofar.estimators.robust import RobustSVC
     from shofar.kernels.alignment import align
     from shofar.kernels.assessment import assess_kernel
@@ -23,6 +24,8 @@ __all__ = [
     "IsingSelector",
     "NominalSVC",
     "Prices",
+    "ProbeClassifier",
+    "ProbeRegressor",
     "ProjectedKernel",
     "RobustSVC",
     "align",
@@ -38,6 +41,8 @@ PUBLIC_MODULES = {
     "IsingSelector": "selection.selector",
     "NominalSVC": "estimators.nominal",
     "Prices": "kernels.cost",
+    "ProbeClassifier": "estimators.probe",
+    "ProbeRegressor": "estimators.probe",
     "ProjectedKernel": "kernels.projected",
     "align": "kernels.alignment",
     "assess_kernel": "kernels.assessment",

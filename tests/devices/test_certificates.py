@@ -104,9 +104,9 @@ def test_the_margin_guarantee_certifies_only_what_holds_for_every_point():
     assert wrong_certificates(table, model, points) <= 0.01 * len(points)
 
 
-@pytest.mark.parametrize("equal_shots", [False, True])
-def test_predictions_keep_to_the_limits_or_are_refused_before_any_job(equal_shots):
-    device = QuickDevice(min_shots=100, circuit_shots=5000, equal_shots=equal_shots)
+@pytest.mark.parametrize(("most", "equal_shots"), [(5000, False), (150, False), (5000, True)])
+def test_predictions_keep_to_the_limits_or_are_refused_before_any_job(most, equal_shots):
+    device = QuickDevice(min_shots=100, circuit_shots=most, equal_shots=equal_shots)
     model = moved(trained(), device)
     with pytest.raises(ValueError, match="max_shots must be at least"):
         model.set_params(max_shots=150).measure(NEW)

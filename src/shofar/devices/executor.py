@@ -40,7 +40,8 @@ class Limits:
     def unit(self, shots: np.ndarray, largest: int | None = None) -> int:
         """A number whose multiples, near these positive `shots`, run without padding."""
         if not self.equal_shots:
-            return 1
+            # In so narrow a range, other numbers cannot be split into circuits that fit.
+            return self.min_shots if self.circuit_shots < 2 * self.min_shots else 1
         wished = np.clip(largest or np.inf, 2 * shots.mean() / _MOST_REPEATS, shots.mean() / 2)
         return int(np.clip(wished, self.least, self.circuit_shots))
 

@@ -100,7 +100,7 @@ class Backend:
             name, account = hashlib.sha256(self.name.encode()).hexdigest()[:16], uuid4().hex
             folder = user_data_path("shofar") / "counts" / name
         elif folder is None:
-            folder = Path(tempfile.gettempdir(), f"shofar-counts-{uuid4().hex}")
+            folder = tempfile.mkdtemp(prefix="shofar-counts-")
         self.folder = Path(folder).expanduser().resolve()
         self._archive = Archive(self.folder, account)
         self._owner: relay.Address | None = None
