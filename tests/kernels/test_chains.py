@@ -6,9 +6,9 @@ import pytest
 from scipy.stats import chisquare
 
 from shofar import FidelityKernel
-from shofar.devices.circuits import all_zeros
+from shofar.devices.circuits import all_zeros, every_outcome
 from shofar.kernels.embeddings import resolve
-from shofar.kernels.outcomes import every_outcome, outcome_features
+from shofar.kernels.outcomes import outcome_features
 from shofar.kernels.probes import LocalProbe, OverlapProbe
 from shofar.simulator.chain import prepare_chains
 from shofar.simulator.draws import keys

@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pennylane as qml
 
+from shofar.compiling import compiled
 from shofar.simulator.tracing import Trace
+
+_MANY_ENTRIES = 2**18  # fewer are sorted at once, with nothing to compile
 
 # Every native step has a gate of the same matrix in Qiskit.
 QISKIT_NAMES = {
@@ -75,7 +78,8 @@ class Histograms:
     def of_shots(cls, bits: np.ndarray, shots: np.ndarray) -> Histograms:
         """From a row of bits for each shot, and each circuit's number of them."""
         circuit = np.repeat(np.arange(len(shots)), shots)
-        return cls(len(shots), circuit, bits.astype(np.uint8, copy=False), np.ones_like(circuit))
+        ones = np.broadcast_to(np.int64(1), len(circuit))
+        return cls(len(shots), circuit, bits.astype(np.uint8, copy=False), ones)
 
     @classmethod
     def gather(cls, size: int, parts: Sequence[tuple[np.ndarray, Histograms]]) -> Histograms:
@@ -118,8 +122,18 @@ class Histograms:
 
     def merged(self, ordered: np.ndarray | None = None) -> Histograms:
         """With one entry for each outcome, except in the circuits that are marked `ordered`."""
+        ordered, wires = (
+            ordered if ordered is not None and ordered.any() else None,
+            self.bits.shape[1],
+        )
+        if ordered is None and len(self.circuit) >= max(_MANY_ENTRIES, self.size << wires):
+            table = _tally(self.size, self.circuit, self.bits, self.counts)
+            circuit, outcome = table.nonzero()
+            return Histograms(
+                self.size, circuit, every_outcome(wires)[outcome], table[circuit, outcome]
+            )
         keys = [*np.packbits(self.bits, axis=1).T[::-1], self.circuit]
-        if ordered is not None and ordered.any():
+        if ordered is not None:
             keys.insert(-1, np.arange(len(self.circuit)) * ordered[self.circuit])
         order = np.lexsort(keys)
         new = np.zeros(len(order), dtype=bool)
@@ -128,6 +142,23 @@ class Histograms:
             new[1:] |= np.diff(key[order]) != 0
         counts = np.bincount(new.cumsum() - 1, self.counts[order]).astype(np.int64)
         return Histograms(self.size, self.circuit[order[new]], self.bits[order[new]], counts)
+
+
+@compiled
+def _tally(size: int, circuit: np.ndarray, bits: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    table = np.zeros((size, 1 << bits.shape[1]), np.int64)
+    for entry in range(len(circuit)):
+        outcome = 0
+        for wire in range(bits.shape[1]):
+            outcome = 2 * outcome + bits[entry, wire]
+        table[circuit[entry], outcome] += counts[entry]
+    return table
+
+
+@cache
+def every_outcome(qubits: int) -> np.ndarray:
+    """The bits of each outcome, of shape (2ⁿ, n), in the order of a state's amplitudes."""
+    return (np.arange(2**qubits)[:, None] >> np.arange(qubits)[::-1] & 1).astype(np.uint8)
 
 
 def all_zeros(bits: np.ndarray) -> np.ndarray:

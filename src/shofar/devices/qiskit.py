@@ -77,9 +77,15 @@ class QiskitExecutor:
                     raise JobFailed(f"the job {job.job_id()} failed: {error}") from error
                 raise
             self._running.pop(job.job_id(), None)
-            bits = [array.to_bool_array("little").reshape(-1, array.num_bits) for array in arrays]
+            # Qiskit's bytes are big-endian, with wire 0 as the last bit.
+            packed = np.concatenate(
+                [array.array.reshape(-1, array.array.shape[-1]) for array in arrays]
+            )
+            bits = np.unpackbits(packed[:, ::-1].ravel(), bitorder="little").reshape(
+                len(packed), -1
+            )
             shots = [np.full(array.size, array.num_shots) for array in arrays]
-            return Histograms.of_shots(np.concatenate(bits), np.concatenate(shots))
+            return Histograms.of_shots(bits[:, : arrays[0].num_bits], np.concatenate(shots))
 
         return Job(job.job_id(), result)
 

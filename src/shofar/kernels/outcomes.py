@@ -1,12 +1,12 @@
 """What probes read from simulated states: exact distributions, and shots drawn from them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pennylane as qml
 
-from shofar.devices.circuits import Histograms
+from shofar.devices.circuits import Histograms, every_outcome
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.probes import Probe, probe_traces
 from shofar.simulator.draws import multinomials
@@ -18,12 +18,6 @@ from shofar.simulator.tracing import Circuit, Step, Trace, pick, trace
 _FEW_ROWS = 256
 _BLOCK_ENTRIES = 2**20
 _KEPT_BLOCKS = 32
-
-
-@cache
-def every_outcome(qubits: int) -> np.ndarray:
-    """The bits of each outcome, of shape (2ⁿ, n), in the order of a state's amplitudes."""
-    return (np.arange(2**qubits)[:, None] >> np.arange(qubits)[::-1] & 1).astype(np.uint8)
 
 
 def outcome_features(bits: np.ndarray, pairs: np.ndarray) -> np.ndarray:
