@@ -6,11 +6,14 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 
 from shofar import FidelityKernel, NominalSVC
+from shofar.estimators.embedding_training import AccuracyWarning, train_for_shots
+from shofar.estimators.probe import ProbeClassifier
 from shofar.estimators.saving import export, restore
 from shofar.kernels.alignment import align, alignment
 from shofar.kernels.assessment import assess_kernel
 from shofar.kernels.embeddings import resolve
 from shofar.simulator.gradients import Differentiated
+from shofar.simulator.readout import bloch_cotangents, bloch_vectors
 from shofar.simulator.states import states
 
 
@@ -96,6 +99,40 @@ def test_training_finds_the_one_feature_that_matters_among_many_registers(target
     X = points(300, 9)
     scale = align(FidelityKernel("angle", 0.3), X, target(X[:, 6]), rows=150).scale
     assert scale[6] > 3 * np.delete(scale, 6).max()
+
+
+def test_bloch_cotangents_give_the_slope_of_a_function_of_bloch_vectors():
+    X, slopes, circuit = points(4, 3), points(12, 3).reshape(4, 3, 3), resolve("iqp+angle")
+
+    def function(X):
+        return (slopes * bloch_vectors(states(circuit, X))).sum(axis=(1, 2))
+
+    found = Differentiated(circuit, X, 3, memory_gb=1)
+    expected = [(function(X + h) - function(X - h)) / 2e-5 for h in 1e-5 * np.eye(3)]
+    gradient = found.gradient([bloch_cotangents(found.states[0], slopes)])
+    np.testing.assert_allclose(gradient, np.transpose(expected), atol=1e-6)
+
+
+def test_training_for_shots_saves_them_on_new_rows_without_using_the_device():
+    X, new = points(120, 4), points(300, 4, seed=1)
+    kernel = FidelityKernel("iqp", 0.3, device=qml.device("default.qubit"))
+    trained = train_for_shots(kernel, X, X[:, 2] > 0)
+    assert trained.backend is kernel.backend
+    assert kernel.backend.spent.shots == 0
+    before, after = (
+        ProbeClassifier(k.set_params(device=None), random_state=0).fit(X, X[:, 2] > 0).measure(new)
+        for k in (kernel, trained)
+    )
+    assert after["shots"].mean() < before["shots"].mean() / 2
+    assert np.mean(after["label"] == (new[:, 2] > 0)) > 0.95
+
+
+def test_an_accuracy_out_of_reach_is_named():
+    X, y = points(30, 2), np.arange(30) % 3
+    with pytest.warns(AccuracyWarning, match="accuracy of 99.0%"):
+        train_for_shots(FidelityKernel("angle"), X, y, 0.99)
+    with pytest.raises(ValueError, match="accuracy must be a share"):
+        train_for_shots(FidelityKernel("angle"), X, y, 95)
 
 
 def test_a_trained_kernel_is_saved_and_restored():

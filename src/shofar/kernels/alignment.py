@@ -106,6 +106,9 @@ class Parameters:
         self.start = np.append(self._scale[: self._scales], trained)
         if not self.start.size:
             raise ValueError("there is nothing to train: the kernel has no weights")
+        # About how far a unit of each parameter turns a qubit.
+        spread = X.std(axis=0)[: self._scales]
+        self.radians = np.append(np.where(spread > 1e-12, spread, 1), np.ones(len(trained)))
 
     def kernel(self, values: np.ndarray) -> FidelityKernel:
         trained: dict[str, Any] = {"scale": values[: self._scales]} if self._scales else {}
@@ -133,9 +136,7 @@ class Parameters:
 
     def minimize(self, loss: Callable, steps: int) -> np.ndarray:
         # L-BFGS opens with a step of length 1, which must not leap to a far-off optimum.
-        unit = np.full(len(self.start), _FIRST_TURN)
-        spread = self._X.std(axis=0)[: self._scales]
-        unit[: self._scales] /= np.where(spread > 0, spread, 1)
+        unit = _FIRST_TURN / self.radians
 
         def in_units(position: np.ndarray) -> tuple[float, np.ndarray]:
             value, gradient = loss(position * unit)

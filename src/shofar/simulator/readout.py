@@ -34,6 +34,15 @@ def bloch_vectors(states: np.ndarray | Chains) -> np.ndarray:
     return np.einsum("wpst,kst->pwk", reduced, _PAULIS).real
 
 
+def bloch_cotangents(states: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """What `Differentiated.gradient` takes, given a function's `slopes` in the Bloch vectors."""
+    total = np.zeros_like(states)
+    for wire, observables in enumerate(np.einsum("pwk,kst->wpst", slopes, _PAULIS)):
+        halves = states.reshape(len(states), 2**wire, 2, -1)
+        total += np.einsum("pst,patb->pasb", observables, halves).reshape(states.shape)
+    return total
+
+
 def _reduced(states: np.ndarray, wire: int) -> np.ndarray:
     halves = states.reshape(len(states), 2**wire, 2, -1).swapaxes(1, 2).reshape(len(states), 2, -1)
     return np.vecdot(halves[:, :, None], halves[:, None])
