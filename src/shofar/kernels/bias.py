@@ -25,6 +25,12 @@ class BiasReport:
     p_value : the chance that shot noise alone would stray as far from the exact overlaps.
     shot_noise, residual : the root mean square of an entry's shot noise, and of what else is left
         around the line. No calibration removes the residual.
+
+    Examples
+    --------
+    >>> exact = np.linspace(0, 0.9, 10)
+    >>> np.round(check_bias(0.6 * exact + 0.1, exact, 10_000, "gates").calibration, 3)
+    array([0.6, 0.1])
     """
 
     slope: float
@@ -65,6 +71,10 @@ def check_bias(measured: ArrayLike, exact: ArrayLike, shots: int, circuit: str) 
 
     The two arrays have one shape: a list of pairs or a matrix. The mirrored entries of a symmetric
     matrix count once.
+
+    >>> exact = np.linspace(0, 0.9, 10)
+    >>> [check_bias(slope * exact, exact, 1000, "gates").biased for slope in (1.0, 0.8)]
+    [False, True]
     """
     noise, shots = NoiseModel(circuit), check_count("shots", shots)
     measured, exact = _entries(measured, exact)
