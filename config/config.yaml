@@ -5,11 +5,13 @@ seeds_per_job: 20
 figure_dataset: circles
 
 datasets:
-  circles: {generator: circles, train: 40, test: 360, standardise: all, embedding: angle}
+  circles:
+    {generator: circles, train: 40, test: 360, standardise: all, embedding: angle, margin: 0.9}
   havlicek: {generator: havlicek, train: 40, test: 40, embedding: iqp}
   moons: {generator: moons, train: 50, test: 350, standardise: all, embedding: iqp+angle}
   checkerboard:
     {generator: checkerboard, train: 100, test: 300, standardise: all, repeat: 2, embedding: iqp}
+  havlicek_angle: {generator: havlicek, train: 40, test: 40, embedding: angle, studies: []}
   breast_cancer: &real
     generator: real
     name: breast_cancer
@@ -30,9 +32,56 @@ classifiers:
   max_log2_shots: 18
   trials: 200
   confidence_interval: {l2: 0.1, l1: 0.01}
-  device_noise: {depolarizing: 0.05, train_shots: 400, trials: 100}
+  pruning: 0.05
+  poor_kernel: havlicek_angle
+  device_noise: {channel: eq_115, depolarizing: 0.05, amplified: false, train_shots: 400, trials: 100}
   training_noise: {train_shots: [10, 100, 200, 400]}
-  coverage: {trials: 500, refits: 10, shots: 4096}
+  coverage:
+    {datasets: [circles, havlicek, moons, checkerboard], trials: 100, refits: 3, shots: 4096}
+
+# Other readings of the classifier paper. Each is judged by the same rules as the main one.
+readings:
+  rx_first:
+    source: fitted
+    change: Moons applies RX before IQP. The text has the other order.
+    datasets: {moons: {embedding: angle+iqp}}
+  unscaled_moons:
+    source: fitted
+    change: Moons is not standardised.
+    datasets: {moons: {standardise: none}}
+  smaller_board:
+    source: fitted
+    change: The standardised checkerboard is multiplied by 0.8.
+    datasets: {checkerboard: {scale: 0.8}}
+  two_qubits:
+    source: stated
+    change: Checkerboard is embedded on two qubits, as Table 4 says.
+    datasets: {checkerboard: {repeat: 1}}
+  exact_margin:
+    source: stated
+    change: Circles' bounds take γ* as Eq. 34 defines it.
+    datasets: {circles: {margin: null}}
+  eq_116:
+    source: stated
+    change: The device follows Eq. 116, which removes far less signal than Eq. 115.
+    classifiers: {device_noise: {channel: eq_116}}
+  each_qubit:
+    source: fitted
+    change: The device loses λ once for each qubit.
+    classifiers: {device_noise: {channel: each_qubit}}
+  text_only:
+    source: fitted
+    baseline: true
+    change: >-
+      The best guesses without the authors' code: Havlicek on [0, 2π)², moons unscaled, a looser
+      checkerboard on two qubits with a scale fitted to Table 4, no pruning, γ* from Eq. 34, and c/q
+      in the mitigated program 57.
+    datasets:
+      circles: {margin: null}
+      havlicek: {generator: havlicek_2pi}
+      moons: {standardise: none}
+      checkerboard: {generator: tiles, scale: 3.2, repeat: 1}
+    classifiers: {pruning: 0, device_noise: {amplified: true}}
 
 adiabatic:
   rows: 200

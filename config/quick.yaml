@@ -5,6 +5,7 @@ seeds_per_job: 2
 datasets:
   moons: null
   checkerboard: null
+  havlicek_angle: null
   breast_cancer: null
   digits: null
 
@@ -12,7 +13,9 @@ classifiers:
   max_log2_shots: 15
   trials: 50
   device_noise: {trials: 25}
-  coverage: {trials: 100, refits: 2}
+  coverage: {trials: 50, refits: 1}
+
+readings: {exact_margin: null, each_qubit: null, text_only: null}
 
 adiabatic:
   qubits: [4, 6, 8]

@@ -8,8 +8,7 @@ import pandas as pd
 from shofar.display.style import save_figure
 from shofar.files import write_text
 from shofar.papers.figures.rule_graph import draw_rule_graph
-from shofar.papers.report.provenance import provenance
-from shofar.papers.report.study import Study
+from shofar.papers.report.study import Study, provenance
 from shofar.papers.workflow.job import log_to, read_yaml_files
 from shofar.papers.workflow.record import LAUNCH_RECORD
 

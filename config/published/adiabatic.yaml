@@ -14,25 +14,32 @@ text:
   bound_exponent: -2
   features_on_3_qubits: 5
 
-assumptions:
-  normal_data: >-
-    The paper gives neither its sample size nor its estimator of MI. Features and target are
-    independent standard normal samples in five quantile bins, and the matrix is scaled to Eq. 16.
-  table_gap: >-
-    The table's negative g_min is read as the second-highest level of Eq. 21's H(s) minus the
-    highest, least over s and α in [0, 1]. That reading gives the table's slope.
-  fitted_constant: >-
-    The table's constant comes from unpublished data. All b and J are set to the one value that
-    gives its first row, which breaks Eq. 16.
-  rebuilt_figures: The figures are rebuilt from the paper's text and captions, at α = 1 and T = 1.
-  mean_survival: >-
-    Eq. 25 oscillates in s′, so its level is its mean over s′. "Almost constant" is a change within
-    the ledger's tolerance for values.
-  feasible_k: Statements about selecting k features are tested where that is possible, at 3 of 7.
-  example_instance: >-
-    The instance is b = (0.3, 0.2, 0.1), J = (0.2, 0.1, 0.1) and k = 5. A slow run takes T = 200.
-  corrected_model: >-
-    The statement is tested on the corrected model, since the printed one selects nothing.
-  near_certain: >-
-    "Much longer" is five times as long, and staying in the ground state is a probability of 0.99.
-  fixed_scale: H_p is scaled to one range for all k, since a larger scale alone widens any gap.
+# Every setting that a verdict rests on, and where it comes from. Braces are filled from the config.
+settings:
+  - source: stated
+    setting: >-
+      The printed model is Eqs. 14 to 25, on standard normal data whose matrix is scaled to Eq. 16.
+  - source: inferred
+    setting: >-
+      The paper gives neither its sample size nor its estimator of MI. We draw {adiabatic[rows]}
+      independent rows, and put each column in five quantile bins.
+  - source: inferred
+    setting: >-
+      We have the figures' captions alone, and rebuild them from the text at α = 1. A figure of one
+      instance takes b = (0.3, 0.2, 0.1), J = (0.2, 0.1, 0.1) and k = 5. A slow run takes T = 200.
+  - source: inferred
+    setting: >-
+      Selection is tested where it is possible, at 3 features of 7. Eq. 25 oscillates in s′, so we
+      take its mean. It levels off if it moves from k = 25 to 30 by no more than a share's tolerance.
+  - source: inferred
+    setting: >-
+      The printed model selects nothing, so growth with the number of features is tested on the
+      corrected one. Its energies are scaled to run from 0 to n, since a larger scale widens any gap.
+  - source: fitted
+    setting: >-
+      The table's negative g_min is read as the second-highest level of H(s) minus the highest, least
+      over s and α, because that gives the table's slope.
+  - source: fitted
+    setting: >-
+      One column of our table sets all b and J to the value that gives the paper's first row. That
+      breaks Eq. 16.

@@ -26,9 +26,9 @@ adiabatic_figure_2:
 adiabatic_figure_3:
   title: Adiabatic Figure 3. The final distribution
   caption: >-
-    The same instance. As printed, the run lasts a unit of time and starts in the driver's highest
-    state, so it does not find the ground state, 111. Corrected, with k = 1, a slow run ends on the
-    most relevant feature, 100.
+    One instance of three features, after time-ordered runs of three lengths. As printed, a run starts
+    in the driver's highest state, so a slow one ends in the highest state, 000. Corrected, with
+    k = 1, it ends on the most relevant feature, 100.
 adiabatic_figure_4:
   title: Adiabatic Figure 4. The time bound for 3, 5 and 7 qubits
   caption: >-
@@ -41,7 +41,7 @@ adiabatic_figure_5:
     Normal random data with n samples and m features; medians and quartiles. The printed speed-up
     is the energy scale growing with k. Corrected, half of m features are chosen on m qubits, and
     branch and bound's cost is the matrix entries that it reads. Run times and operations have
-    different units, so compare slopes. Either solver first needs the nm² operations that give the
+    different units: (a) mixes them as the paper does, and (b) shows each one's growth. Either solver first needs the nm² operations that give the
     mutual information.
 adiabatic_scaling:
   title: How the corrected method scales

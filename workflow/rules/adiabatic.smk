@@ -68,6 +68,7 @@ rule adiabatic_tables:
         ),
         **figure_data(*ADIABATIC_FIGURES),
         printed="outputs/seeds/adiabatic_table.csv",
+        corrected="outputs/seeds/adiabatic_corrected.csv",
         measured="outputs/seeds/adiabatic_measurements.csv",
         scaling="outputs/seeds/adiabatic_scaling.csv",
         fixed="outputs/seeds/adiabatic_identities.csv",
@@ -82,7 +83,6 @@ rule adiabatic_tables:
         mem_mb=1000,
         runtime=10,
     params:
-        **settings("adiabatic", "rows"),
         published=ADIABATIC_TABLE,
     script:
         "../../scripts/adiabatic_tables.py"

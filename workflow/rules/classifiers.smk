@@ -1,13 +1,24 @@
 PAPER_TABLES = [f"table_{number}" for number in range(1, 7)]
 PAPER_PLOTS = [f"figure_{number}" for number in (1, 3, 4, 5, 7, 8)]
 PAPER_CIRCUITS = ["figure_2", "figure_6"]
+PAPER_VALUES = ROOT / "config/published/classifiers.yaml"
+# What each step reads besides TRAINING_KEYS, which decides the readings that rerun it.
+STEP_KEYS = {
+    "bounds": ["trials", "margin"],
+    "perfect": ["trials", "pruning"],
+    "curves": ["trials", "pruning"],
+    "device": ["device_noise", "pruning"],
+    "training": ["trials", "training_noise"],
+}
+POOR_KERNEL = [name for name in [config["classifiers"]["poor_kernel"]] if name in DATASETS]
+SIMULATED = [name for name in config["classifiers"]["coverage"]["datasets"] if name in DATASETS]
 
 
 rule shot_bounds:
     input:
         code=code("shot_bounds.py"),
-        gram=rules.exact_gram.output.gram,
-        nominal=rules.train_nominal.output.fits,
+        gram=trained(rules.exact_gram.output.gram),
+        nominal=trained(rules.train_nominal.output.fits),
     output:
         table="work/bounds/{dataset}/{block}.csv",
     log:
@@ -20,8 +31,7 @@ rule shot_bounds:
         mem_mb=1000,
         runtime=10,
     params:
-        **settings("classifiers", "delta", "trials"),
-        C=dataset_cost,
+        **choices("C", "delta", *STEP_KEYS["bounds"]),
     script:
         "../../scripts/shot_bounds.py"
 
@@ -29,8 +39,8 @@ rule shot_bounds:
 rule margin_sweep:
     input:
         code=code("margin_sweep.py"),
-        gram=rules.exact_gram.output.gram,
-        nominal=rules.train_nominal.output.fits,
+        gram=trained(rules.exact_gram.output.gram),
+        nominal=trained(rules.train_nominal.output.fits),
     output:
         table="work/margins/{dataset}/{block}.csv",
     log:
@@ -43,7 +53,7 @@ rule margin_sweep:
         mem_mb=1000,
         runtime=10,
     params:
-        **settings("classifiers", "delta", "trials"),
+        **choices("delta", "trials"),
     script:
         "../../scripts/margin_sweep.py"
 
@@ -51,9 +61,9 @@ rule margin_sweep:
 rule reliability:
     input:
         code=code("reliability.py"),
-        gram=rules.exact_gram.output.gram,
-        nominal=rules.train_nominal.output.fits,
-        robust=rules.train_robust.output.fits,
+        gram=trained(rules.exact_gram.output.gram),
+        nominal=trained(rules.train_nominal.output.fits),
+        robust=trained(rules.train_robust.output.fits),
     output:
         table="work/perfect/{dataset}/{block}.csv",
     log:
@@ -66,7 +76,7 @@ rule reliability:
         mem_mb=1000,
         runtime=20,
     params:
-        **settings("classifiers", "trials"),
+        **choices(*STEP_KEYS["perfect"]),
     script:
         "../../scripts/reliability.py"
 
@@ -74,9 +84,9 @@ rule reliability:
 rule reliability_curves:
     input:
         code=code("reliability_curves.py"),
-        gram=rules.exact_gram.output.gram,
-        nominal=rules.train_nominal.output.fits,
-        robust=rules.train_robust.output.fits,
+        gram=trained(rules.exact_gram.output.gram),
+        nominal=trained(rules.train_nominal.output.fits),
+        robust=trained(rules.train_robust.output.fits),
     output:
         table="work/curves/{dataset}/{block}.csv",
     log:
@@ -89,7 +99,9 @@ rule reliability_curves:
         mem_mb=1000,
         runtime=20,
     params:
-        **settings("classifiers", "trials"),
+        **choices(*STEP_KEYS["curves"]),
+        # Only Figure 5 needs the test set, which takes most of the time.
+        point_sets=lambda wildcards: ["train"] + ["test"] * (wildcards.dataset == FIGURE_DATASET),
     script:
         "../../scripts/reliability_curves.py"
 
@@ -97,8 +109,8 @@ rule reliability_curves:
 rule device_noise:
     input:
         code=code("device_noise.py"),
-        gram=rules.exact_gram.output.gram,
-        nominal=rules.train_nominal.output.fits,
+        gram=trained(rules.exact_gram.output.gram),
+        nominal=trained(rules.train_nominal.output.fits),
     output:
         table="work/device_noise/{dataset}/{block}.csv",
     log:
@@ -111,8 +123,7 @@ rule device_noise:
         mem_mb=1000,
         runtime=10,
     params:
-        **settings("classifiers", "delta", "max_log2_shots", "device_noise"),
-        C=dataset_cost,
+        **choices("delta", "C", "max_log2_shots", "confidence_interval", *STEP_KEYS["device"]),
     script:
         "../../scripts/device_noise.py"
 
@@ -120,8 +131,8 @@ rule device_noise:
 rule training_noise:
     input:
         code=code("training_noise.py"),
-        gram=rules.exact_gram.output.gram,
-        nominal=rules.train_nominal.output.fits,
+        gram=trained(rules.exact_gram.output.gram),
+        nominal=trained(rules.train_nominal.output.fits),
     output:
         table="work/training_noise/{dataset}/{block}.csv",
     log:
@@ -134,8 +145,7 @@ rule training_noise:
         mem_mb=1000,
         runtime=10,
     params:
-        **settings("classifiers", "trials", "max_log2_shots", "training_noise"),
-        C=dataset_cost,
+        **choices("C", "max_log2_shots", *STEP_KEYS["training"]),
     script:
         "../../scripts/training_noise.py"
 
@@ -143,10 +153,10 @@ rule training_noise:
 rule theorem_coverage:
     input:
         code=code("theorem_coverage.py"),
-        gram=rules.exact_gram.output.gram,
-        estimates=rules.noisy_gram.output.estimates,
-        nominal=rules.train_nominal.output.fits,
-        robust=rules.train_robust.output.fits,
+        gram=trained(rules.exact_gram.output.gram),
+        estimates=trained(rules.noisy_gram.output.estimates),
+        nominal=trained(rules.train_nominal.output.fits),
+        robust=trained(rules.train_robust.output.fits),
     output:
         table="work/coverage/{dataset}/{block}.csv",
         convexity="work/convexity/{dataset}/{block}.csv",
@@ -160,22 +170,35 @@ rule theorem_coverage:
         mem_mb=1000,
         runtime=10,
     params:
-        **settings("classifiers", "delta", "coverage"),
-        C=dataset_cost,
+        **choices("C", "delta"),
+        sizes={key: config["classifiers"]["coverage"][key] for key in ("trials", "refits", "shots")},
     script:
         "../../scripts/theorem_coverage.py"
 
 
+STEPS = {
+    "bounds": (rules.shot_bounds, datasets_of("paper")),
+    "perfect": (rules.reliability, datasets_of("paper")),
+    "curves": (rules.reliability_curves, [FIGURE_DATASET]),
+    "device": (rules.device_noise, [FIGURE_DATASET]),
+    "training": (rules.training_noise, [FIGURE_DATASET]),
+}
+
+
 rule classifier_tables:
     input:
+        **{
+            name: with_readings(step.output.table, datasets, STEP_KEYS[name])
+            for name, (step, datasets) in STEPS.items()
+        },
+        poor_kernel=per_block(rules.reliability_curves.output.table, POOR_KERNEL),
+        margins=per_block(rules.margin_sweep.output.table, FIGURE_DATASET),
         code=code("classifier_tables.py"),
-        published=ROOT / "config/published/classifiers.yaml",
-        bounds=per_block(rules.shot_bounds.output.table, datasets_of("paper")),
-        perfect=per_block(rules.reliability.output.table, datasets_of("paper")),
-        device=per_block(rules.device_noise.output.table, FIGURE_DATASET),
+        published=PAPER_VALUES,
     output:
         **tables(*PAPER_TABLES),
-        cells="outputs/seeds/cells.csv",
+        **figure_data(*PAPER_PLOTS),
+        **{name: f"outputs/seeds/{name}.csv" for name in [*STEPS, "margins"]},
     log:
         "logs/classifier_tables.log",
     benchmark:
@@ -185,43 +208,22 @@ rule classifier_tables:
     resources:
         mem_mb=1000,
         runtime=10,
+    params:
+        dataset=FIGURE_DATASET,
+        beside=[name for name, reading in READINGS.items() if not reading.get("baseline")],
     script:
         "../../scripts/classifier_tables.py"
-
-
-rule classifier_curves:
-    input:
-        code=code("classifier_curves.py"),
-        curves=per_block(rules.reliability_curves.output.table, FIGURE_DATASET),
-        margins=per_block(rules.margin_sweep.output.table, FIGURE_DATASET),
-        device=per_block(rules.device_noise.output.table, FIGURE_DATASET),
-        training=per_block(rules.training_noise.output.table, FIGURE_DATASET),
-    output:
-        **figure_data(*PAPER_PLOTS),
-        curves="outputs/seeds/curves.csv",
-        device="outputs/seeds/device.csv",
-        training="outputs/seeds/training.csv",
-    log:
-        "logs/classifier_curves.log",
-    benchmark:
-        "benchmarks/classifier_curves.tsv"
-    conda:
-        COMPUTE
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    script:
-        "../../scripts/classifier_curves.py"
 
 
 rule theorem_tables:
     input:
         code=code("theorem_tables.py"),
-        coverage=per_block(rules.theorem_coverage.output.table, FIGURE_DATASET),
+        coverage=per_block(rules.theorem_coverage.output.table, [*SIMULATED, *POOR_KERNEL]),
         convexity=per_block(rules.theorem_coverage.output.convexity, FIGURE_DATASET),
     output:
         **tables("theorem_coverage", "identities", "convexity"),
         by_seed="outputs/seeds/convexity.csv",
+        coverage_by_seed="outputs/seeds/coverage.csv",
     log:
         "logs/theorem_tables.log",
     benchmark:
@@ -277,7 +279,6 @@ rule classifier_figures:
 rule classifiers:
     input:
         rules.classifier_tables.output,
-        rules.classifier_curves.output,
         rules.theorem_tables.output,
         rules.circuit_gates.output,
         rules.classifier_figures.output,

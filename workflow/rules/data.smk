@@ -1,6 +1,3 @@
-SPLIT_KEYS = ["generator", "name", "train", "test", "standardise", "components", "scale", "repeat"]
-
-
 rule read_table:
     input:
         code=code("read_table.py"),
@@ -39,9 +36,7 @@ rule dataset:
         runtime=5,
     params:
         seeds=block_seeds,
-        spec=lambda wildcards: {
-            key: value for key, value in DATASETS[wildcards.dataset].items() if key in SPLIT_KEYS
-        },
+        spec=lambda wildcards: chosen(wildcards.dataset, *SPLIT_KEYS),
     script:
         "../../scripts/dataset.py"
 
@@ -63,7 +58,7 @@ rule exact_gram:
         mem_mb=1000,
         runtime=5,
     params:
-        embedding=lambda wildcards: DATASETS[wildcards.dataset]["embedding"],
+        embedding=choice("embedding"),
         import_from=lambda wildcards: [str(ORIGIN) for _ in user_embedding(wildcards)],
     script:
         "../../scripts/exact_gram.py"
@@ -85,6 +80,6 @@ rule noisy_gram:
         mem_mb=1000,
         runtime=5,
     params:
-        **settings("classifiers", "confidence_interval", "delta"),
+        **choices("confidence_interval", "delta"),
     script:
         "../../scripts/noisy_gram.py"

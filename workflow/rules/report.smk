@@ -1,6 +1,7 @@
 from shofar.papers.workflow.record import record_launch
 
 PUBLISHED = sorted((ROOT / "config" / "published").glob("*.yaml"))
+PAGES = ["README", "classifiers", "adiabatic", "methods", "ledger", "exhibits", "headline"]
 STUDIES = [rules.classifiers, rules.frugal, rules.adiabatic, rules.selection]
 
 
@@ -30,12 +31,11 @@ rule ledger:
         published=PUBLISHED,
         evidence=[
             *rules.classifier_tables.output,
-            *rules.classifier_curves.output,
             *rules.theorem_tables.output,
             *rules.adiabatic_tables.output,
         ],
     output:
-        **tables("ledger"),
+        **tables("ledger", "sensitivity", "sensitivity_claims"),
     log:
         "logs/ledger.log",
     benchmark:
@@ -45,6 +45,8 @@ rule ledger:
     resources:
         mem_mb=1000,
         runtime=5,
+    params:
+        readings=READINGS,
     script:
         "../../scripts/ledger.py"
 
@@ -54,12 +56,12 @@ rule report:
         code=code("report.py"),
         published=PUBLISHED,
         captions=sorted((ROOT / "workflow" / "captions").glob("*.yaml")),
-        ledger=rules.ledger.output.ledger,
+        ledger=rules.ledger.output,
         versions=rules.versions.output.versions,
         exhibits=[file for study in STUDIES for file in study.input],
     output:
         html="outputs/report.html",
-        pages=expand("outputs/{page}.md", page=["README", "ledger", "headline"]),
+        pages=expand("outputs/{page}.md", page=PAGES),
         tables=expand("outputs/tables/{table}.md", table=PAPER_TABLES),
         rule_graph="outputs/figures/rule_graph.svg",
         config="outputs/config.json",

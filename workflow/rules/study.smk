@@ -1,4 +1,7 @@
+from copy import deepcopy
+
 from snakemake.exceptions import WorkflowError
+from snakemake.utils import update_config
 
 from shofar.papers.workflow.config import config_problems
 
@@ -6,6 +9,9 @@ if problems := config_problems(config):
     raise WorkflowError("\n".join(["The config is not valid:", *problems]))
 
 DATASETS = {name: spec for name, spec in config["datasets"].items() if spec}
+READINGS = {name: reading for name, reading in config["readings"].items() if reading}
+SPLIT_KEYS = ["generator", "name", "train", "test", "standardise", "components", "scale", "repeat"]
+TRAINING_KEYS = [*SPLIT_KEYS, "embedding", "C", "delta", "confidence_interval", "max_log2_shots"]
 FIGURE_DATASET = config["figure_dataset"]
 SEEDS = range(config["seeds"])
 # A job holds a fixed block of seeds, such as "0-19", so more seeds only add jobs.
@@ -17,7 +23,8 @@ BLOCKS = [
 
 
 wildcard_constraints:
-    dataset=r"\w+",
+    # A dataset's name, followed by a reading's if that changes the job: "moons.rx_first".
+    dataset=r"\w+(\.\w+)?",
     block=r"\d+-\d+",
 
 
@@ -38,8 +45,57 @@ def settings(section, *keys):
     return {key: config[section][key] for key in keys}
 
 
-def dataset_cost(wildcards):
-    return DATASETS[wildcards.dataset].get("C", config["classifiers"]["C"])
+def config_under(reading):
+    changed, changes = deepcopy(config), READINGS[reading]
+    present = {name: spec for name, spec in changes.get("datasets", {}).items() if name in DATASETS}
+    update_config(changed, {"datasets": present, "classifiers": changes.get("classifiers", {})})
+    if problems := config_problems(changed):
+        raise WorkflowError("\n".join([f"The reading {reading!r} is not valid:", *problems]))
+    return changed
+
+
+CONFIGS = {"": config} | {reading: config_under(reading) for reading in READINGS}
+
+
+def chosen(variant, *keys):
+    """These settings of a `dataset` wildcard. A dataset's own entry overrides `classifiers`."""
+    dataset, _, reading = variant.partition(".")
+    entries = CONFIGS[reading]["classifiers"] | CONFIGS[reading]["datasets"][dataset]
+    return {key: entries[key] for key in keys if key in entries}
+
+
+def choice(key):
+    return lambda wildcards: chosen(wildcards.dataset, key).get(key)
+
+
+def choices(*keys):
+    return {key: choice(key) for key in keys}
+
+
+dataset_cost = choice("C")
+
+
+def differs(variant, *keys):
+    """Whether a reading changes the dataset, its training, or one of `keys`."""
+    keys = [*TRAINING_KEYS, *keys]
+    return chosen(variant, *keys) != chosen(variant.partition(".")[0], *keys)
+
+
+def trained(pattern):
+    """A file of the data or its training. A reading that changes neither shares the main one."""
+
+    def file(wildcards):
+        variant = wildcards.dataset
+        dataset = variant if differs(variant) else variant.partition(".")[0]
+        return pattern.format(dataset=dataset, block=wildcards.block)
+
+    return file
+
+
+def with_readings(pattern, datasets, keys):
+    """A step's files for `datasets`, and for each reading that changes what the step reads."""
+    variants = [f"{dataset}.{reading}" for reading in READINGS for dataset in datasets]
+    return per_block(pattern, [*datasets, *(name for name in variants if differs(name, *keys))])
 
 
 def tables(*names):
@@ -55,13 +111,13 @@ def figure_files(*names):
 
 
 def user_table(wildcards):
-    has_table = "path" in DATASETS[wildcards.dataset]
-    return f"work/table/{wildcards.dataset}.npz" if has_table else []
+    dataset = wildcards.dataset.partition(".")[0]
+    return f"work/table/{dataset}.npz" if "path" in DATASETS[dataset] else []
 
 
 def user_embedding(wildcards):
     """The file of an embedding given as "module:function", if it is the user's own."""
-    dotted, colon, _ = DATASETS[wildcards.dataset]["embedding"].partition(":")
+    dotted, colon, _ = choice("embedding")(wildcards).partition(":")
     path = ORIGIN.joinpath(*dotted.split(".")).with_suffix(".py")
     return [str(path)] if colon and path.is_file() else []
 

@@ -36,7 +36,7 @@ rule train_robust:
         mem_mb=1000,
         runtime=20,
     params:
-        **settings("classifiers", "delta", "max_log2_shots"),
+        **choices("delta", "max_log2_shots"),
         C=dataset_cost,
     script:
         "../../scripts/train_robust.py"

@@ -21,11 +21,25 @@ properties:
     properties:
       l2: {description: For program 57., type: number, minimum: 0.0001}
       l1: {description: For program 68., type: number, minimum: 0.0001}
+  pruning:
+    description: A robust program keeps the weights above this share of its largest.
+    type: number
+    minimum: 0
+    exclusiveMaximum: 1
+  poor_kernel:
+    description: The dataset whose embedding does not suit it, which tests Appendix B.
+    type: [string, "null"]
   device_noise:
     description: Appendix G (Table 6 and Figure 7).
     type: object
     additionalProperties: false
     properties:
+      channel:
+        description: Whether the signal falls to (1 − λ)², to 1 − λ², or to (1 − λ)² for each qubit.
+        enum: [eq_115, eq_116, each_qubit]
+      amplified:
+        description: Whether the mitigated program 57 takes c/q for c. The paper's does not.
+        type: boolean
       depolarizing: {description: λ., type: number, minimum: 0, maximum: 0.5}
       train_shots: {description: T., type: integer, minimum: 1}
       trials: *trials
@@ -45,6 +59,11 @@ properties:
     type: object
     additionalProperties: false
     properties:
+      datasets:
+        description: Each is simulated with both circuits, and so is the poor kernel.
+        type: array
+        uniqueItems: true
+        items: {type: string}
       trials: *trials
       refits:
         description: Estimated matrices for each seed, to test Theorem 4 and Corollary 4.1.

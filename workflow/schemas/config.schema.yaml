@@ -41,6 +41,10 @@ properties:
           type: string
           pattern: "^((angle|iqp)(\\+(angle|iqp))*|[\\w.]+:\\w+)$"
         C: {description: Replaces classifiers.C for this dataset., type: number, exclusiveMinimum: 0}
+        margin:
+          description: Table 1's bounds take this γ where γ* is larger.
+          type: [number, "null"]
+          exclusiveMinimum: 0
         studies:
           description: The studies that use this dataset. By default, both.
           type: array

@@ -34,6 +34,11 @@ def split_points(
 
     `standardise` is "none", "train", or "all" where scaling is part of a synthetic dataset's
     definition. `components` keeps that many whitened principal components of the training rows.
+    `points` has shape (rows, columns), and `labels` (rows,).
+
+    >>> points, labels = np.arange(20.0).reshape(10, 2), np.resize([1, -1], 10)
+    >>> split_points(points, labels, 0, train=6, test=4, repeat=2).test_x.shape
+    (4, 4)
     """
     if train + test > len(points):
         raise ValueError(f"train + test is {train + test}, but there are {len(points)} rows")

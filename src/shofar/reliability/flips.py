@@ -25,6 +25,10 @@ class Tails:
     """Each point's large-deviation `rate` for a flip, and the saddlepoint's `correction`.
 
     Methods take one shot count, giving shape (points,), or several, giving (counts, points).
+
+    >>> Tails(rate=np.array([0.01]), correction=np.zeros(1)).bound([100, 200]).round(3)
+    array([[0.368],
+           [0.135]])
     """
 
     rate: np.ndarray
@@ -42,7 +46,14 @@ class Tails:
 
 
 def flip_tails(kernel: np.ndarray, model: KernelModel, noise: NoiseModel) -> Tails:
-    """Tails for the rows of `kernel`, which holds the means of the estimates."""
+    """Tails for the rows of `kernel`, which holds the means of the estimates.
+
+    `kernel` has shape (points, training rows).
+
+    >>> tails = flip_tails(np.array([[0.6]]), KernelModel(np.ones(1), -0.5), NoiseModel())
+    >>> tails.probability(100).round(3), tails.bound(100).round(3)
+    (array([0.022]), array([0.13]))
+    """
     weights, offset = noise.outcome_weights(model.beta[model.support], model.intercept)
     chances = noise.probability(kernel[:, model.support])
     # Orient each point so that a flip is Σ steps·B ≥ threshold.
@@ -62,7 +73,15 @@ def flip_tails(kernel: np.ndarray, model: KernelModel, noise: NoiseModel) -> Tai
 def flip_probability(
     kernel: np.ndarray, model: KernelModel, noise: NoiseModel, shots: ArrayLike
 ) -> np.ndarray:
-    """Each point's chance of a label other than its infinite-shot one: 1 − Eq. 15."""
+    """Each point's chance of a label other than its infinite-shot one: 1 − Eq. 15.
+
+    `kernel` has shape (points, training rows). The result has shape (points,) for one count of
+    `shots`, and (counts, points) for several.
+
+    >>> model = KernelModel(np.ones(1), -0.5)
+    >>> flip_probability(np.array([[0.6], [0.9]]), model, NoiseModel(), 100).round(3)
+    array([0.022, 0.   ])
+    """
     return flip_tails(kernel, model, noise).probability(shots)
 
 

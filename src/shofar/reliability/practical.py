@@ -7,11 +7,12 @@ import numpy as np
 
 from shofar.kernels.noise import NoiseModel
 from shofar.reliability.flips import flip_tails
-from shofar.reliability.simulation import simulate
+from shofar.reliability.simulation import batch_sizes, simulate
 from shofar.svm.model import KernelModel
 
 MOST_SHOTS = 2**40
 GROWTH = 1.1
+_STEPS = sorted({round(GROWTH**power) for power in range(math.ceil(math.log(MOST_SHOTS, GROWTH)))})
 
 
 def practical_shots(
@@ -22,7 +23,15 @@ def practical_shots(
     allowed_errors: int = 0,
     delta: float = 0.01,
 ) -> float:
-    """The N at which more than `allowed_errors` errors have chance δ, without sampling."""
+    """The N at which more than `allowed_errors` errors have chance δ, without sampling.
+
+    `kernel` has shape (points, training rows), and `truth` holds each point's ±1 label.
+    The result is infinite if the exact classifier already makes too many errors.
+
+    >>> model = KernelModel(np.ones(1), -0.5)
+    >>> practical_shots(np.array([[0.6]]), np.array([1]), model, NoiseModel())
+    133
+    """
     tails = flip_tails(kernel, model, noise)
     correct = model.labels(kernel) == truth
 
@@ -51,17 +60,34 @@ def simulated_practical_shots(
     trials: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Algorithm 1 for each of `allowed_errors`: raise N until Eq. 39's share of failures is < δ."""
+    """Algorithm 1 for each of `allowed_errors`: raise N until Eq. 39's share of failures is < δ.
+
+    N rises by a tenth at each step. The result has an entry for each of `allowed_errors`, which is
+    infinite if no N was enough. The arrays are as for `practical_shots`.
+
+    >>> model, rng = KernelModel(np.ones(1), -0.5), np.random.default_rng(0)
+    >>> problem = np.array([[0.6]]), np.array([1]), model, NoiseModel()
+    >>> none, one = simulated_practical_shots(*problem, [0, 1], 0.01, 200, rng)
+    >>> bool(70 < none < 250), float(one)
+    (True, 1.0)
+    """
     allowed = np.asarray(allowed_errors)
     found = np.full(len(allowed), np.inf)
     tails = [flip_tails(kernel, model, noise)]
     # Start far enough below the answer that the skipped steps would all have failed.
-    shots = max(1.0, practical_shots(kernel, truth, model, noise, allowed.max(), delta) // 4)
-    while shots <= MOST_SHOTS and np.isinf(found).any():
-        (outcome,) = simulate(kernel, [model], noise, int(shots), trials, rng, tails)
-        failures = (outcome.errors(truth)[:, None] > allowed).mean(axis=0)
-        found[np.isinf(found) & (failures < delta)] = shots
-        shots = math.ceil(shots * GROWTH)
+    start = practical_shots(kernel, truth, model, noise, allowed.max(), delta) / 4
+    # The steps are fixed, each with its own stream, so that no draw depends on where they start.
+    for shots, draws in zip(_STEPS, rng.spawn(len(_STEPS)), strict=True):
+        if shots < start:
+            continue
+        failures = np.zeros(len(allowed))
+        for size in batch_sizes(trials):
+            if np.any(np.isinf(found) & (failures / trials < delta)):
+                (outcome,) = simulate(kernel, [model], noise, shots, size, draws, tails)
+                failures += (outcome.errors(truth)[:, None] > allowed).sum(axis=0)
+        found[np.isinf(found) & (failures / trials < delta)] = shots
+        if np.isfinite(found).all():
+            break
     return found
 
 

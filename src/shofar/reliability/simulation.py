@@ -17,7 +17,14 @@ _DRAWS_AT_ONCE = 2**22
 
 @dataclass(frozen=True)
 class Trials:
-    """A stochastic classifier's ±1 labels, with shape (trials, points)."""
+    """A stochastic classifier's ±1 labels, with shape (trials, points).
+
+    `truth` and `ideal` are ±1 labels with shape (points,).
+
+    >>> trials = Trials(np.array([[1, 1], [1, -1]]))
+    >>> trials.accuracy(np.array([1, 1])), trials.reliability(np.array([1, 1]))
+    (array([1. , 0.5]), 0.5)
+    """
 
     labels: np.ndarray
 
@@ -39,8 +46,21 @@ class Trials:
 
 
 def relative_accuracy(labels: np.ndarray, reference: np.ndarray, truth: np.ndarray) -> float:
-    """Eq. 53: the accuracy of `labels` over that of `reference`."""
+    """Eq. 53: the accuracy of `labels` over that of `reference`. All have shape (points,).
+
+    >>> relative_accuracy(np.array([1, -1]), np.array([1, 1]), truth=np.array([1, 1]))
+    0.5
+    """
     return float(np.mean(labels == truth) / np.mean(reference == truth))
+
+
+def batch_sizes(trials: int) -> list[int]:
+    """Growing batches of `trials`, for a search that a few early failures can cut short.
+
+    >>> batch_sizes(200), batch_sizes(10)
+    ([4, 20, 56, 120], [4, 6])
+    """
+    return [int(size) for size in np.diff(np.minimum([0, 4, 24, 80, trials], trials)) if size]
 
 
 def simulate(
@@ -55,7 +75,12 @@ def simulate(
     """Classify the rows of `kernel` `trials` times. All models see the same draws.
 
     Only the entries that could change some model's label are drawn. Pass the models' `tails`
-    to share them over a sweep of `shots`.
+    to share them over a sweep of `shots`. `kernel` has shape (points, training rows).
+
+    >>> model, rng = KernelModel(np.ones(1), -0.5), np.random.default_rng(0)
+    >>> (trials,) = simulate(np.array([[0.55], [0.95]]), [model], NoiseModel(), 101, 200, rng)
+    >>> trials.labels.shape, trials.reliability(np.array([1, 1]))
+    ((200, 2), 0.5)
     """
     tails = tails or [flip_tails(kernel, model, noise) for model in models]
     uncertain = np.array([tail.bound(shots) > NEGLIGIBLE for tail in tails])

@@ -1,15 +1,16 @@
 """The adiabatic paper's figures, as printed on the left and corrected on the right."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.lines import Line2D
 
 from shofar.display.style import Drawing, panels, series
-from shofar.papers.figures.bands import median_line
+from shofar.papers.figures.bands import mark_published, median_line
 
 TITLES = {"printed": "(a) As printed, rebuilt from the text", "corrected": "(b) Corrected"}
 RUN_TIME = r"Run time ($\hbar = 1$)"
@@ -26,6 +27,10 @@ def _pair(
         ):
             style = series(index) | {"markevery": max(len(line) // 12, 1)}
             median_line(axes, line, "x", label=name, **style)
+        stated = data[data["panel"] == "paper"]
+        if panel == "printed" and len(stated):
+            label = stated["series"].iloc[0]
+            mark_published(axes, stated["x"], stated["median"], color="white", label=label)
         axes.set(title=TITLES[panel], **properties)
         axes.legend()
     return figure, pair[1]
@@ -64,9 +69,11 @@ def figure_3(data: pd.DataFrame) -> Figure:
         width = 0.8 / len(runs)
         for index, (name, bars) in enumerate(runs):
             axes.bar(bars["x"] + (index + 0.5) * width - 0.4, bars["median"], width, label=name)
+        ground = data.loc[(data["panel"] == "ground") & (data["series"] == panel), "x"].item()
+        axes.axvspan(ground - 0.5, ground + 0.5, color="0.88", zorder=0, label="ground state")
         axes.set_xticks(states, [f"{state:03b}"[::-1] for state in states])
         axes.set(title=TITLES[panel], xlabel="Features chosen, $x_1 x_2 x_3$")
-        axes.legend()
+        axes.legend(loc="upper center")
     pair[0].set_ylabel("Final probability")
     return figure
 
@@ -77,39 +84,54 @@ def figure_4(data: pd.DataFrame) -> Figure:
 
 
 def figure_5(data: pd.DataFrame) -> Figure:
-    shared = {"xlabel": "Features, $m$", "ylabel": "Operations, or run time", "yscale": "log"}
-    figure, right = _pair(data, shared, shared)
-    right.set_ylim(top=1000 * data["q75"].max())
-    right.legend(ncols=2, loc="upper left", columnspacing=1)
-    return figure
+    shared = {"xlabel": "Features, $m$", "yscale": "log"}
+    least = data.loc[data["panel"] == "corrected", "x"].min()
+    return _pair(
+        data,
+        shared | {"ylabel": "Operations, or $1/g^2$"},
+        shared | {"ylabel": f"Cost over its value at $m = {least:g}$"},
+    )[0]
 
 
 def scaling(data: pd.DataFrame) -> Figure:
+    """Colour is the data, and a line's dashes are its quantity."""
     figure, grid = panels(3, 3, height=2.1, sharex="col", sharey="row")
-    sweeps = {"n": "Qubits, $n$", "k": "Features to choose, $k$", "penalty": "Multiple of penalty"}
-    rows = {
-        "Minimum gap": {"g_min": "$g_{min}$"},
-        RUN_TIME: {"T_global": "global", "T_local": "local"},
-        "Classical cost": {"operations": "branch and bound", "subsets": "sets of $k$"},
+    sweeps = {
+        "n": "Qubits, $n$",
+        "k": "Features to choose, $k$",
+        "penalty": "Penalty over the sufficient one",
     }
-    for column, sweep in zip(grid.T, sweeps, strict=True):
-        for axes, quantities in zip(column, rows.values(), strict=True):
-            for index, (name, lines) in enumerate(data.groupby("data", sort=False)):
-                for quantity, dashes in zip(quantities, ("-", "--"), strict=False):
-                    line = lines[(lines["sweep"] == sweep) & (lines["quantity"] == quantity)]
-                    first_row = len(quantities) == 1
-                    label = name.replace("_", " ") if first_row else quantities[quantity]
-                    style = series(index) | {"linestyle": dashes}
-                    median_line(
-                        axes, line, "x", label=label if first_row or not index else None, **style
-                    )
+    rows = {
+        "Minimum gap, $g_{min}$": {"g_min": ""},
+        RUN_TIME: {"T_global": "global schedule", "T_local": "local schedule"},
+        "Classical cost (count)": {"operations": "entries read", "subsets": "sets of $k$"},
+    }
+    datasets = list(data.groupby("data", sort=False))
+    for line_of_axes, (measure, quantities) in zip(grid, rows.items(), strict=True):
+        dashes: dict[str, Any] = dict(zip(quantities, ("-", "--"), strict=False))
+        for axes, sweep in zip(line_of_axes, sweeps, strict=True):
+            for (index, (_, lines)), quantity in product(enumerate(datasets), quantities):
+                line = lines[(lines["sweep"] == sweep) & (lines["quantity"] == quantity)]
+                # The number of sets does not depend on the data.
+                style = {"color": "black"} if quantity == "subsets" else series(index)
+                median_line(axes, line, "x", linestyle=dashes[quantity], **style)
             axes.set_yscale("log")
-        column[-1].set_xlabel(sweeps[sweep])
-        column[-1].xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    grid[-1, -1].set_xscale("log", base=2)
-    for axes, label in zip(grid[:, 0], rows, strict=True):
-        axes.set_ylabel(label)
-        axes.legend()
+        line_of_axes[0].set_ylabel(measure)
+        if len(quantities) > 1:
+            keys = [Line2D([], [], color="black", linestyle=style) for style in dashes.values()]
+            line_of_axes[0].legend(keys, quantities.values(), loc="upper left")
+    for axes, (sweep, label) in zip(grid[-1], sweeps.items(), strict=True):
+        ticks = data.loc[data["sweep"] == sweep, "x"].unique()
+        if sweep == "penalty":
+            axes.set_xscale("log", base=2)
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.set_xlabel(label)
+    figure.legend(
+        [Line2D([], [], **series(index)) for index in range(len(datasets))],
+        [f"{name.replace('_', ' ')} data" for name, _ in datasets],
+        loc="outside upper center",
+        ncols=len(datasets),
+    )
     return figure
 
 

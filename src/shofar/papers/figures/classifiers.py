@@ -1,11 +1,12 @@
 """The classifier paper's plots. Lines are medians over seeds, and bands run between quartiles."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shofar.display.style import Drawing, panels, series
-from shofar.papers.figures.bands import median_line
+from shofar.papers.figures.bands import mark_published, median_line
 
 SHOTS = "Shots for each kernel entry, $N$"
 RELIABILITY = "Reliability"
@@ -15,9 +16,8 @@ RELATIVE_ACCURACY = "Relative accuracy"
 def figure_1(data: pd.DataFrame) -> Figure:
     figure, axes = panels(height=3)
     worst, best = (data[data["series"] == name] for name in ("worst trial", "best trial"))
-    for index, name in enumerate(("reliability", "mean accuracy")):
-        line = data[data["series"] == name]
-        axes.plot(line["shots"], line["median"], label=name, **series(index))
+    names = ["reliability", "mean accuracy"]
+    _lines(axes, data[data["series"].isin(names)].assign(q25=np.nan, q75=np.nan), names=names)
     band = {"color": "C1", "alpha": 0.2, "linewidth": 0, "label": "accuracy, worst to best trial"}
     axes.fill_between(worst["shots"], worst["median"], best["median"], **band)
     _shot_axes(axes, "Share of training points")
@@ -26,9 +26,9 @@ def figure_1(data: pd.DataFrame) -> Figure:
 
 def figure_3(data: pd.DataFrame) -> Figure:
     figure, (left, right) = panels(1, 2, height=2.9)
-    errors = data[data["panel"] == "b"]
+    errors = data[(data["panel"] == "b") & data["published"].isna()]
     _lines(left, data[data["panel"] == "a"], "margin", markevery=4)
-    _lines(right, errors, "margin", markevery=4)
+    _lines(right, data[data["panel"] == "b"], "margin", markevery=4)
     for shaded, colour, label in [
         (errors["median"] == 0, "C2", r"$\epsilon_\gamma = 0$"),
         (errors["median"] > 0.5, "C1", r"$\epsilon_\gamma > 0.5$"),
@@ -53,7 +53,24 @@ def figure_5(data: pd.DataFrame) -> Figure:
 
 
 def figure_7(data: pd.DataFrame) -> Figure:
-    return _reliability_and_accuracy(data, ["Channel of Eq. 115", "Noise of Eq. 116"])
+    figure, grid = panels(2, 2, sharex=True)
+    for axes, (letter, title, measure) in zip(
+        grid.flat,
+        [
+            ("a", "Nominal SVM, against its own labels", RELIABILITY),
+            ("b", "Program 57, against its own labels", RELIABILITY),
+            ("c", "Program 57, with the exact kernel", RELATIVE_ACCURACY),
+            ("d", "Program 57, against the exact SVM's labels", RELIABILITY),
+        ],
+        strict=True,
+    ):
+        lines = data[data["panel"] == letter]
+        _lines(axes, lines.assign(series=lines["series"].str.split().str[0]))
+        _shot_axes(axes, measure, f"({letter}) {title}")
+        axes.legend(loc="upper left" if letter == "a" else "lower right")
+    for axes in grid[0]:
+        axes.set_xlabel("")
+    return figure
 
 
 def figure_8(data: pd.DataFrame) -> Figure:
@@ -86,14 +103,21 @@ def _lines(
     names: list[str] | None = None,
     markevery: int = 1,
 ) -> None:
-    """A series keeps its style across panels that share `names`."""
+    """A series keeps its style across panels that share `names`. Stars are the paper's values."""
     names = names or list(data["series"].unique())
-    for name, line in data.groupby("series", sort=False):
+    stated = data["published"].notna()
+    for name, line in data[~stated].groupby("series", sort=False):
         style = series(names.index(name))
-        if name.startswith("unmitigated"):
+        if name == "unmitigated":
             # Its mitigated twin often lies exactly on top of it.
-            style |= {"markersize": 6.5, "markerfacecolor": "none", "markeredgewidth": 0.7}
+            style |= {"markersize": 7, "markerfacecolor": "none", "markeredgewidth": 0.7}
+        elif name == "mitigated":
+            style |= {"linestyle": (0, (3, 3))}
         median_line(axes, line, x, label=name, markevery=markevery, **style)
+        marks = data[stated & (data["series"] == name)]
+        mark_published(axes, marks[x], marks["published"], color=style["color"])
+    if stated.any():
+        mark_published(axes, [], [], color="white", label="stated in the paper")
 
 
 def _shot_axes(axes: Axes, measure: str, title: str = "") -> None:

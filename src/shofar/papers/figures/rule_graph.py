@@ -30,7 +30,9 @@ def draw_rule_graph(edges: pd.DataFrame) -> Figure:
             line = FancyArrowPatch(
                 (place[source], place[source]),
                 (index, index),
-                arrowstyle="-",
+                arrowstyle="-|>",
+                mutation_scale=7,
+                shrinkB=3,
                 connectionstyle="angle,angleA=90,angleB=0,rad=6",
                 color=f"C{place[source] % 6}",
                 linewidth=0.8,

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shofar.papers.ledger.rules import number
+from shofar.papers.studies.store import MAIN
 
 _MARKUP = re.compile(r"[\\`*<>|\[\]&]|(?<!\w)_|_(?!\w)")
 
@@ -25,18 +26,24 @@ def grid(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 def markdown_table(table: pd.DataFrame, most_shots: int) -> str:
     """A table of the paper's is turned so that its quantities run down the page."""
-    if not {"row", "quantity", "published", "median"} <= set(table.columns):
+    if not {"row", "reading", "quantity", "published", "median"} <= set(table.columns):
+        # Standard errors are there for verification.
+        table = table.loc[:, ~table.columns.str.endswith("_se")]
         header = (escape(name.replace("_", " ")) for name in table.columns)
         return grid(header, (map(_cell, row) for row in table.itertuples(index=False)))
     cells = {
-        (row["quantity"], row["row"]): _beside_published(row, most_shots)
+        (row["quantity"], row["row"], row["reading"]): _beside_published(row, most_shots)
         for row in table.to_dict("records")
     }
-    columns = table["row"].unique()
+    columns = [
+        (name, reading)
+        for name, rows in table.groupby("row", sort=False)
+        for reading in rows["reading"].unique()
+    ]
     return grid(
-        ["", *map(escape, columns)],
+        ["", *(escape(name if way == MAIN else f"{name}, {way}") for name, way in columns)],
         (
-            [escape(quantity), *(cells[quantity, column] for column in columns)]
+            [escape(quantity), *(cells[quantity, *column] for column in columns)]
             for quantity in table["quantity"].unique()
         ),
     )

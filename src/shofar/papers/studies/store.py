@@ -10,6 +10,12 @@ import pandas as pd
 from shofar.files import replacing
 
 Arrays = dict[str, np.ndarray]
+MAIN = "main"
+
+
+def dataset_of(variant: str) -> str:
+    """The name in a dataset's random streams. Readings share it, so they share their draws."""
+    return variant.partition(".")[0]
 
 
 def save_seeds(arrays: Mapping[int, Mapping[str, Any]], path: str | Path) -> None:
@@ -35,6 +41,14 @@ def tabulate_seeds(
     """Stack `study(arrays, seed)` over seeds, with each row's dataset and seed."""
     tables = [study(arrays[seed], seed).assign(dataset=dataset, seed=seed) for seed in arrays]
     return pd.concat(tables, ignore_index=True)
+
+
+def tabulate_reading(
+    study: Callable[[Arrays, int], pd.DataFrame], arrays: Mapping[int, Arrays], variant: str
+) -> pd.DataFrame:
+    """`tabulate_seeds` for "dataset" or "dataset.reading", with each row's reading too."""
+    dataset, _, reading = variant.partition(".")
+    return tabulate_seeds(study, arrays, dataset).assign(reading=reading or MAIN)
 
 
 def read_tables(paths: Iterable[str | Path]) -> pd.DataFrame:

@@ -1,10 +1,11 @@
 """The paper's model exactly as printed (Eqs. 14 to 25). It does not select k features."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from shofar.selection.evolution import evolve
 from shofar.selection.hamiltonian import flip_sum
 from shofar.selection.scores import Scores
 
@@ -69,6 +70,11 @@ class PrintedModel:
         integral = (s - s**2 / 2) * self.driver + s**2 / 2 * np.diag(self.energies(k))
         phases, vectors = np.linalg.eigh(integral)
         return vectors @ (np.exp(-1j * phases) * (self.start @ vectors))
+
+    def final(self, k: int, time: float, **options: Any) -> np.ndarray:
+        """The distribution after a time-ordered run. `options` go to `evolve`."""
+        # This H(s) is minus the library's for -H_p, and H and -H give equal probabilities.
+        return evolve(-self.energies(k), time, **options)
 
     def survival(self, k: int, s: float) -> float:
         """Eq. 25, which the paper calls the probability of success."""

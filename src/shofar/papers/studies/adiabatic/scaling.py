@@ -10,10 +10,9 @@ import pandas as pd
 
 from shofar.papers.studies.adiabatic.instances import corrected, draw_scores, scaled_energies
 from shofar.papers.studies.summary import over_seeds
-from shofar.selection.exact import branch_and_bound
 from shofar.selection.problem import sufficient_penalty
+from shofar.selection.solvers import branch_and_bound, greedy
 from shofar.selection.spectrum import gap_profile
-from shofar.selection.tabu import greedy
 
 QUANTITIES = ["g_min", "T_global", "T_local", "subsets", "operations"]
 _SECONDS = ["exact search, seconds", "gap simulation, seconds"]

@@ -43,19 +43,29 @@ def bounds_at_margins(
 
 
 def bounds_at_best_margin(
-    arrays: Arrays, seed: int, dataset: str, C: float, delta: float, trials: int
+    arrays: Arrays,
+    seed: int,
+    dataset: str,
+    C: float,
+    delta: float,
+    trials: int,
+    margin: float | None,
 ) -> pd.DataFrame:
-    """The bounds at γ*, beside the facts of the exact classifier that the tables need."""
+    """The bounds at γ*, or at `margin` if that is less, with the exact classifier's errors."""
     kernel, labels, model = arrays["train"], arrays["train_labels"], nominal_model(arrays)
     margins = labels * model.decision(kernel)
     loosely_solved = SVC(C=C, kernel="precomputed").fit(kernel, labels).decision_function(kernel)
-    table = bounds_at_margins(arrays, seed, dataset, [best_margin(margins)], delta, trials)
+    best = best_margin(margins)
+    table = bounds_at_margins(arrays, seed, dataset, [min(best, margin or best)], delta, trials)
     errors = int(np.sum(margins < 0))
+    approximate = (
+        practical_shots(kernel, labels, model, NoiseModel(circuit), errors, delta)
+        for circuit in table["circuit"]
+    )
     return table.assign(
-        saddlepoint=[
-            practical_shots(kernel, labels, model, NoiseModel(circuit), errors, delta)
-            for circuit in table["circuit"]
-        ],
+        # It is an approximation, whose later digits move with round-off where N is huge.
+        saddlepoint=[float(f"{shots:.2g}") for shots in approximate],
+        best_margin=best,
         unit_margin_error=margin_error(margins, 1),
         libsvm_margin_error=margin_error(labels * loosely_solved, 1, tolerance=0),
         train_rows=len(labels),
