@@ -1,7 +1,6 @@
-"""Summarises solver quality and selector quality over seeds."""
+"""Summarises solver quality over seeds."""
 
 from shofar.files import write_csv
-from shofar.papers.studies.selection.accuracy import accuracy_table
 from shofar.papers.studies.selection.solvers import enumeration_table, solver_table
 from shofar.papers.studies.store import read_tables
 from shofar.papers.workflow.job import log_to
@@ -12,4 +11,3 @@ write_csv(enumeration_table(read_tables(inputs.enumerated)), output.selection_br
 write_csv(
     solver_table(read_tables([inputs.best]), read_tables(inputs.runs)), output.selection_solvers
 )
-write_csv(accuracy_table(read_tables(inputs.accuracy)), output.selection_accuracy)

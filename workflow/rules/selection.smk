@@ -51,18 +51,19 @@ rule selection_accuracy:
     input:
         code=code("selection_accuracy.py"),
     output:
-        table="work/selection/accuracy/{dataset}/{block}.csv",
+        **tables("selection_accuracy", "selection_leads"),
+        seeds="outputs/seeds/selection_accuracy.csv",
     log:
-        "logs/selection_accuracy/{dataset}/{block}.log",
+        "logs/selection_accuracy.log",
     benchmark:
-        "benchmarks/selection_accuracy/{dataset}/{block}.tsv"
+        "benchmarks/selection_accuracy.tsv"
     conda:
         COMPUTE
     resources:
         mem_mb=1000,
         runtime=10,
     params:
-        seeds=block_seeds,
+        datasets=config["selection"]["accuracy"]["datasets"],
         settings=selection_settings("accuracy"),
     script:
         "../../scripts/selection_accuracy.py"
@@ -74,9 +75,8 @@ rule selection_tables:
         best=rules.selection_best_energies.output.table,
         runs=expand(rules.selection_solver_runs.output.runs, block=BLOCKS),
         enumerated=expand(rules.selection_solver_runs.output.enumerated, block=BLOCKS),
-        accuracy=selection_blocks(rules.selection_accuracy.output.table, "accuracy"),
     output:
-        **tables("selection_breast_cancer", "selection_solvers", "selection_accuracy"),
+        **tables("selection_breast_cancer", "selection_solvers"),
     log:
         "logs/selection_tables.log",
     benchmark:
@@ -118,6 +118,7 @@ rule selection_shot_tables:
     output:
         **tables("selection_shots"),
         **figure_data(*SELECTION_FIGURES),
+        seeds="outputs/seeds/selection_shots.csv",
     log:
         "logs/selection_shot_tables.log",
     benchmark:
@@ -153,5 +154,6 @@ rule selection_figures:
 rule selection:
     input:
         rules.selection_tables.output,
+        rules.selection_accuracy.output,
         rules.selection_shot_tables.output,
         rules.selection_figures.output,

@@ -33,6 +33,11 @@ def evolve(
 
     The schedule is linear unless given. Driver and problem are applied in turn, each exactly.
     `step` is the phase that the fastest spin flip gains in a step: the error goes as its 4th power.
+
+    `energies` and the result have the shape (2ⁿ,).
+
+    >>> [evolve(np.array([0.0, 1.0]), time).round(2).tolist() for time in (0, 50)]
+    [[0.5, 0.5], [1.0, 0.0]]
     """
     qubits = qubit_count(energies)
     check_qubits(qubits, EVOLUTION_QUBITS, "Adiabatic evolution")
@@ -74,5 +79,11 @@ def _step_edges(steps: int, schedule: Schedule | None) -> np.ndarray:
 
 
 def success_probability(energies: np.ndarray, probabilities: np.ndarray) -> float:
-    """The population of the ground space, which corrects Eq. 25."""
+    """The population of the ground space, which corrects Eq. 25.
+
+    Both arrays have the shape (2ⁿ,).
+
+    >>> success_probability(np.array([0.0, 1.0, 0.0, 2.0]), np.full(4, 0.25))
+    0.5
+    """
     return float(probabilities[ground_space(energies)].sum())

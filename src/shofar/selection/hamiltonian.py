@@ -44,7 +44,11 @@ def largest_flip(energies: np.ndarray) -> float:
 
 
 def unit_scale(energies: np.ndarray) -> np.ndarray:
-    """Energies from 0 to n, the size of the driver's. Gaps compare only at a fixed scale."""
+    """Energies from 0 to n, the size of the driver's. Gaps compare only at a fixed scale.
+
+    >>> unit_scale(np.array([-1.0, 0.0, 1.0, 3.0])).tolist()
+    [0.0, 0.5, 1.0, 2.0]
+    """
     return (energies - energies.min()) * qubit_count(energies) / (np.ptp(energies) or 1.0)
 
 

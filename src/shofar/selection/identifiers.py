@@ -46,7 +46,7 @@ def find_identifiers(table: pd.DataFrame, y: Any = None) -> dict[Hashable, str]:
 
 
 def identifier(values: Values, name: object, labels: np.ndarray | None) -> str | None:
-    """ "id", "subject" or None for one column. `labels` are the target's codes."""
+    """For one column, "id", "subject" or None. `labels` are the target's codes."""
     if values.kind == "rank" or not values.whole:
         return None
     if values.nearly_all_distinct:

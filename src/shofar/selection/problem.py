@@ -20,7 +20,12 @@ _HEADROOM = 0.05
 
 @dataclass(frozen=True)
 class Penalty:
-    """The term `strength`·(Σx - k)² + `tilt`·(Σx - k)."""
+    """The term `strength`·(Σx - k)² + `tilt`·(Σx - k).
+
+    >>> empty = IsingProblem(np.zeros(1), np.zeros((1, 1)), k=1)
+    >>> all_energies(empty, Penalty(strength=2.0, tilt=0.5)).tolist()
+    [1.5, 0.0]
+    """
 
     strength: float
     tilt: float = 0.0
@@ -31,6 +36,14 @@ class IsingProblem:
     """Minimise E(x) = offset - Σ rᵢxᵢ + Σ_{i<j} Wᵢⱼxᵢxⱼ over x in {0, 1}ⁿ with Σx = k.
 
     `relevance` is r. `coupling` is W: symmetric and nonnegative, with a zero diagonal.
+
+    Their shapes are (n,) and (n, n).
+
+    >>> problem = IsingProblem(np.array([3.0, 2.0, 1.0]), 1 - np.eye(3), k=2)
+    >>> problem.size, problem.energy([0, 1])
+    (3, -4.0)
+    >>> problem.restricted(fixed=[0], free=[1, 2]).energy([0])
+    -4.0
     """
 
     relevance: np.ndarray
@@ -61,6 +74,11 @@ def selection_problem(relevance: np.ndarray, overlap: np.ndarray, k: int) -> Isi
 
     If some overlap is negative, all pairs are raised alike and the offset takes it back, so that
     no set of k features changes its energy.
+
+    `relevance` has the shape (n,), and `overlap` (n, n).
+
+    >>> selection_problem(np.array([3.0, 2.0, 1.0]), 1 - np.eye(3), k=3).energy([0, 1, 2])
+    -4.5
     """
     coupling = overlap / (k - 1) if k > 1 else np.zeros_like(overlap)
     lift = -coupling.min(initial=0.0)
@@ -74,6 +92,10 @@ def size_change_bounds(problem: IsingProblem) -> tuple[float, float]:
 
     docs/adiabatic.md has the proof. At k = 0 or n one of the two cases cannot arise, and its
     bound is minus the other, which asks nothing more of the penalty.
+
+    >>> problem = IsingProblem(np.array([3.0, 2.0, 1.0]), 1 - np.eye(3), k=2)
+    >>> size_change_bounds(problem)
+    (-1.0, -1.0)
     """
     n, k, relevance = problem.size, problem.k, problem.relevance
     # Each row's zero diagonal sorts first.
@@ -89,6 +111,10 @@ def sufficient_penalty(problem: IsingProblem, *, tilted: bool = True) -> Penalty
 
     The strength must exceed max(U, D, 0). A tilt of (D - U)/2 lowers that to max((U + D)/2, 0),
     and so lowers the barriers that an annealer must cross.
+
+    >>> problem = IsingProblem(np.array([3.0, 2.0, 1.0]), 1 - np.eye(3), k=2)
+    >>> f"{all_energies(problem, sufficient_penalty(problem)).argmin():03b}"
+    '011'
     """
     if not problem.size:
         return Penalty(0.0)
@@ -109,7 +135,12 @@ def _coefficients(problem: IsingProblem, penalty: Penalty) -> tuple[np.ndarray, 
 
 
 def all_energies(problem: IsingProblem, penalty: Penalty) -> np.ndarray:
-    """The penalised energy of all 2ⁿ sets. Bit i of a set's index says if it holds feature i."""
+    """The penalised energy of all 2ⁿ sets. Bit i of a set's index says if it holds feature i.
+
+    >>> problem = IsingProblem(np.array([3.0, 2.0, 1.0]), 1 - np.eye(3), k=2)
+    >>> all_energies(problem, Penalty(0.0)).tolist()
+    [0.0, -3.0, -2.0, -4.0, -1.0, -3.0, -2.0, -3.0]
+    """
     linear, quadratic, constant = _coefficients(problem, penalty)
     energies = np.array([constant])
     for feature in range(problem.size):
@@ -123,7 +154,12 @@ def all_energies(problem: IsingProblem, penalty: Penalty) -> np.ndarray:
 def binary_model(
     problem: IsingProblem, penalty: Penalty, names: Sequence[Hashable] | None = None
 ) -> dimod.BinaryQuadraticModel:
-    """The penalised energy as a dimod model over 0/1 variables, by default named 0 to n - 1."""
+    """The penalised energy as a dimod model over 0/1 variables, by default named 0 to n - 1.
+
+    >>> problem = IsingProblem(np.array([3.0, 2.0, 1.0]), 1 - np.eye(3), k=2)
+    >>> float(binary_model(problem, Penalty(1.0), "abc").energy({"a": 1, "b": 1, "c": 0}))
+    -4.0
+    """
     import dimod
 
     model = dimod.BinaryQuadraticModel(*_coefficients(problem, penalty), dimod.BINARY)

@@ -30,6 +30,12 @@ class GapProfile:
     """The gap g(s) from the ground level to the first level that ends outside the ground space.
 
     `norm` is ‖H_p - H₀‖, and `delay` is ∫ds/g² from 0 to each of `s`.
+
+    `s`, `gap` and `delay` have the shape (points,). The `minimum` lies at s = `location`.
+
+    >>> profile = gap_profile(np.array([0.0, 2.0]))
+    >>> round(profile.global_time, 2), round(profile.local_time, 2)
+    (1.21, 0.95)
     """
 
     s: np.ndarray
@@ -50,7 +56,14 @@ class GapProfile:
         return self.norm * float(self.delay[-1])
 
     def local_schedule(self, elapsed: np.ndarray) -> np.ndarray:
-        """Roland and Cerf's schedule, ds/dt ∝ g(s)², at these shares of the run time."""
+        """Roland and Cerf's schedule, ds/dt ∝ g(s)², at these shares of the run time.
+
+        The values of s have the shape of `elapsed`.
+
+        >>> profile = gap_profile(np.array([0.0, 2.0]))
+        >>> profile.local_schedule(np.array([0, 0.5, 1])).round(2).tolist()
+        [0.0, 0.5, 1.0]
+        """
         return np.interp(elapsed, self.delay / self.delay[-1], self.s)
 
 
@@ -60,6 +73,12 @@ class LowLevels:
     Davidson's method divides residuals by the diagonal, so it is quickest near s = 1, where the
     levels crowd and Lanczos stalls. Each call starts from the last call's states. `residual` is
     relative to the spread of the levels, and a level's error goes as its square.
+
+    `energies` has the shape (2ⁿ,), and the levels (count,).
+
+    >>> levels = LowLevels(np.array([0.0, 3.0, 1.0, 2.0]), count=2)
+    >>> levels(1).tolist(), round(float(levels(0)[0]), 6)
+    ([0.0, 1.0], -2.0)
     """
 
     def __init__(self, energies: np.ndarray, count: int, residual: float = 1e-5) -> None:
@@ -126,7 +145,13 @@ def _orthonormal(vectors: np.ndarray, basis: np.ndarray) -> np.ndarray:
 
 
 def driving_norm(energies: np.ndarray) -> float:
-    """‖dH/ds‖ = ‖E + Σσˣ‖."""
+    """‖dH/ds‖ = ‖E + Σσˣ‖.
+
+    `energies` has the shape (2ⁿ,).
+
+    >>> round(driving_norm(np.zeros(8)), 6)
+    3.0
+    """
     size = len(energies)
     operator = LinearOperator((size, size), lambda v: energies * v + flip_sum(v), dtype=float)
     start = np.random.default_rng(0).random(size)
@@ -138,6 +163,12 @@ def gap_profile(energies: np.ndarray, tolerance: float = 1e-6) -> GapProfile:
 
     At an avoided crossing g² is a parabola, however sharp g is. So intervals are halved until a
     spline of g² predicts their midpoints.
+
+    `energies` has the shape (2ⁿ,). One qubit with energies 0 and 2 has g = 2√(s² + (1 - s)²):
+
+    >>> profile = gap_profile(np.array([0.0, 2.0]))
+    >>> round(profile.minimum, 4), round(profile.location, 4)
+    (1.4142, 0.5)
     """
     ties = int(ground_space(energies).sum())
     if ties == len(energies):
