@@ -5,10 +5,10 @@ from sklearn.metrics import mutual_info_score
 
 from shofar.selection.information import (
     Chance,
-    conditional_information,
     joint_counts,
     mutual_information,
     pairwise_information,
+    redundancy_and_synergy,
     trend_p_value,
 )
 
@@ -30,7 +30,7 @@ def test_pairwise_information_matches_scikit_learn(features, samples):
 
 def test_conditional_information_of_xor_is_one_bit():
     codes = np.random.default_rng(0).integers(2, size=(3, 20_000), dtype=np.uint8)
-    information = conditional_information(codes, codes[0] ^ codes[1])
+    information = redundancy_and_synergy(codes, codes[0] ^ codes[1])[1]
     expected = np.log(2) * np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]])
     np.testing.assert_allclose(information, expected, atol=1e-3)
 
@@ -38,7 +38,9 @@ def test_conditional_information_of_xor_is_one_bit():
 def test_conditioning_on_noise_adds_no_bias():
     rng = np.random.default_rng(0)
     codes = rng.integers(4, size=(40, 1000), dtype=np.uint8)
-    added = conditional_information(codes, rng.integers(3, size=1000)) - pairwise_information(codes)
+    redundancy, synergy = redundancy_and_synergy(codes, rng.integers(3, size=1000))
+    assert np.array_equal(redundancy, pairwise_information(codes))
+    added = synergy - redundancy
     # Uncorrected, two more tables would add 2 × 9 / (2 × 1000) = 0.009.
     assert abs(added.mean()) < 0.001
 

@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -107,12 +108,31 @@ def _cell_excess(a: np.ndarray, b: np.ndarray, samples: int) -> np.ndarray:
 
 
 def pairwise_information(codes: np.ndarray) -> np.ndarray:
-    """I(Xi; Xj) for every pair of features, with a zero diagonal.
+    """I(Xi; Xj) for every pair of features, with a zero diagonal."""
+    return _information(codes, np.array([0, codes.shape[1]]))[0]
 
-    All contingency tables come from products of indicator matrices. Level 0 needs no indicator,
-    since its cells follow from the margins.
+
+def redundancy_and_synergy(codes: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """I(Xi; Xj) and I(Xi; Xj | Y) for every pair of features, with zero diagonals.
+
+    Each class adds a table, and so a table's upward bias. Miller and Madow's estimate of that
+    addition is taken off, which leaves the same bias in both.
     """
-    information = np.zeros((len(codes), len(codes)))
+    codes = codes.take(np.argsort(target, kind="stable"), axis=1)
+    edges = np.unique(np.append(0, np.bincount(target).cumsum()))
+    redundancy, synergy = _information(codes, edges)
+    added = sum(pair_bias(codes[:, low:high]) for low, high in pairwise(edges)) - pair_bias(codes)
+    return redundancy, synergy - added / len(target)
+
+
+def _information(codes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """MI over all samples and, if `edges` part them into several runs, its mean within the runs.
+
+    All contingency tables come from products of indicator matrices, and those of the runs add up
+    to the whole's. Level 0 needs no indicator, since its cells follow from the margins.
+    """
+    runs = [slice(low, high) for low, high in pairwise(edges)]
+    information = np.zeros((min(len(runs), 2), len(codes), len(codes)))
     varying = np.flatnonzero(codes.max(axis=1) > codes.min(axis=1))
     if len(varying) < 2:
         return information
@@ -120,35 +140,61 @@ def pairwise_information(codes: np.ndarray) -> np.ndarray:
     samples = codes.shape[1]
     starts = np.append(0, np.cumsum(codes.max(axis=1), dtype=np.intp))
     indicators = np.empty((starts[-1], samples), dtype=np.float32)
-    totals = np.empty(starts[-1], dtype=np.int32)
+    totals = np.empty((len(runs), starts[-1]), dtype=np.int32)
     for column, (start, end) in zip(codes, pairwise(starts), strict=True):
-        indicators[start:end] = column == np.arange(1, end - start + 1, dtype=codes.dtype)[:, None]
-        totals[start:end] = np.bincount(column)[1:]
+        found = column == np.arange(1, end - start + 1, dtype=codes.dtype)[:, None]
+        indicators[start:end] = found
+        totals[:, start:end] = np.add.reduceat(found, edges[:-1], axis=1, dtype=np.int32).T
     count_log = xlogy(np.arange(samples + 1), np.arange(samples + 1))
-    zeros = samples - np.add.reduceat(totals, starts[:-1])
-    margins = np.add.reduceat(count_log[totals], starts[:-1]) + count_log[zeros]
 
     block = min(max(len(codes) // 16, 32), 128)
     for first in range(0, len(codes), block):
         last = min(first + block, len(codes))
         low, high = starts[first], starts[last]
-        down, across = starts[first : last + 1] - low, starts[first:-1] - low
-        both = _coincidences(indicators[low:high], indicators[low:])
-        left_only = totals[low:high, None] - np.add.reduceat(both, across, axis=1)
-        right_only = totals[low:] - _sum_rows(both, down)
-        neither = zeros[first:] - _sum_rows(left_only, down)
-        joint = count_log[neither] + _sum_rows(count_log[left_only], down)
-        joint += np.add.reduceat(
-            _sum_rows(count_log[both], down) + count_log[right_only], across, axis=1
-        )
-        joint += count_log[samples] - margins[first:last, None] - margins[first:]
-        information[np.ix_(varying[first:last], varying[first:])] = joint / samples
-    information = np.triu(np.maximum(information, 0), 1)
-    return information + information.T
+        cells = np.ix_(varying[first:last], varying[first:])
+        summed = partial(_summed_information, starts[first:] - low, last - first, count_log)
+        whole = np.zeros((high - low, starts[-1] - low), dtype=np.int32)
+        for run, counts in zip(runs, totals, strict=True):
+            both = _coincidences(indicators[low:high, run], indicators[low:, run])
+            whole += both
+            if len(runs) > 1:
+                information[1][cells] += summed(both, counts[low:], run.stop - run.start) / samples
+        information[0][cells] = summed(whole, totals[:, low:].sum(axis=0), samples) / samples
+    for matrix in information:
+        upper = np.triu(np.maximum(matrix, 0), 1)
+        np.add(upper, upper.T, out=matrix)
+    return information
+
+
+def _summed_information(
+    starts: np.ndarray,
+    height: int,
+    count_log: np.ndarray,
+    both: np.ndarray,
+    totals: np.ndarray,
+    samples: int,
+) -> np.ndarray:
+    """Samples times MI, between the first `height` features and all.
+
+    `totals` counts each level but 0, `both` each pair of them, and `starts` says whose they are.
+    """
+    down, across = starts[: height + 1], starts[:-1]
+    zeros = samples - np.add.reduceat(totals, across)
+    margins = np.add.reduceat(count_log[totals], across) + count_log[zeros]
+    left_only = totals[: len(both), None] - np.add.reduceat(both, across, axis=1)
+    right_only = totals - _sum_rows(both, down)
+    neither = zeros - _sum_rows(left_only, down)
+    joint = count_log[neither] + _sum_rows(count_log[left_only], down)
+    joint += np.add.reduceat(
+        _sum_rows(count_log.take(both), down) + count_log[right_only], across, axis=1
+    )
+    return joint + (count_log[samples] - margins[:height, None] - margins)
 
 
 def _sum_rows(matrix: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """`np.add.reduceat` over rows, which itself strides through memory and is slower."""
+    if not np.ptp(sizes := np.diff(edges)):
+        return matrix.reshape(len(sizes), sizes[0], -1).sum(axis=1, dtype=matrix.dtype)
     return np.array([matrix[low:high].sum(0, dtype=matrix.dtype) for low, high in pairwise(edges)])
 
 
@@ -165,19 +211,6 @@ def _coincidences(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         counts[:half] += product & most
         counts[half:] += product >> _COUNT_BITS
     return counts[: len(left)]
-
-
-def conditional_information(codes: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """I(Xi; Xj | Y) for every pair of features, with a zero diagonal.
-
-    Each class adds a table, and so a table's upward bias. Miller and Madow's estimate of that
-    addition is taken off, which leaves the same bias as in `pairwise_information`.
-    """
-    information = pair_bias(codes)
-    for label in np.unique(target):
-        members = codes[:, target == label]
-        information += members.shape[1] * pairwise_information(members) - pair_bias(members)
-    return information / len(target)
 
 
 def pair_bias(codes: np.ndarray) -> np.ndarray:

@@ -10,10 +10,10 @@ import pandas as pd
 from shofar.selection.identifiers import identifier
 from shofar.selection.information import (
     Chance,
-    conditional_information,
     entropy,
     joint_counts,
     pairwise_information,
+    redundancy_and_synergy,
     table_information,
     trend_p_value,
 )
@@ -122,19 +122,16 @@ def score_columns(
     means = np.array([chance.mean for chance in chances])
     toll = many * (means + [chance.unit * (2 * chance.freedom) ** 0.5 for chance in chances])
     relevance = np.maximum(information - toll, 0)
-    redundancy = pairwise_information(codes)
+    most = isqrt(_SYNERGY_TABLES // (int(labels.max()) + 1)) if conditional == "auto" else width
+    counted = np.sort(np.argsort(-relevance.round(12), kind="stable")[:most])
+    redundancy, synergy = _pairs(codes, labels, counted if conditional else None)
     flaws |= dict.fromkeys(_duplicates(codes, patterns, relevance, redundancy, forced), "duplicate")
 
     usable = np.array([index not in flaws for index in range(width)])
     strict = _FALSE_ALARMS / max(usable.sum(), 1)
     clear = p_values <= strict
     level = _discovery_level(p_values[usable]) if clear[usable].any() else strict
-    synergy = None
-    if conditional:
-        most = isqrt(_SYNERGY_TABLES // (int(labels.max()) + 1)) if conditional == "auto" else width
-        counted = np.sort(np.argsort(-relevance.round(12), kind="stable")[:most])
-        synergy = np.zeros_like(redundancy)
-        synergy[np.ix_(counted, counted)] = conditional_information(codes[counted], labels)
+    if synergy is not None:
         # Merged categories were fitted to the labels, so their pairs would always seem to inform.
         tested = counted[(usable & ~many)[counted]]
         gains = synergy[np.ix_(tested, tested)] - redundancy[np.ix_(tested, tested)]
@@ -152,6 +149,19 @@ def score_columns(
         clear | (p_values <= level),
         clear,
     )
+
+
+def _pairs(
+    codes: np.ndarray, labels: np.ndarray, counted: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Redundancy, and synergy among the `counted` columns."""
+    if counted is None:
+        return pairwise_information(codes), None
+    if len(counted) == len(codes):
+        return redundancy_and_synergy(codes, labels)
+    synergy = np.zeros((len(codes), len(codes)))
+    synergy[np.ix_(counted, counted)] = redundancy_and_synergy(codes[counted], labels)[1]
+    return pairwise_information(codes), synergy
 
 
 def _flaw(values: Values, name: object, labels: np.ndarray) -> str | None:
