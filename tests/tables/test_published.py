@@ -140,7 +140,7 @@ def test_zip_archives(tmp_path):
 
 @pytest.mark.parametrize("quote", "'\"")
 def test_arff(saved, quote):
-    text = """% A comment, with a stray ' in it
+    text = """Prose, with a stray ' in it
 @RELATION trial
 
 @attribute 'body mass' REAL

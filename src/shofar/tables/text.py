@@ -25,7 +25,7 @@ _SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space":
 _SAMPLE_LINES = 200
 _SAMPLE_BYTES = 50_000
 _REGULAR = 0.7
-_ARFF = re.compile(rb"(?i)(\s|%.*\n)*@relation\b")
+_ARFF = re.compile(rb"(?im)^[ \t]*@relation\s")
 _ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+(?:(['"])((?:\\.|[^\\])*?)\1|([^\s{]+))\s*(.*)""")
 
 
@@ -40,7 +40,7 @@ def text_grid(
     data = _decode(raw, encoding).encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if _ARFF.match(data):
+    if _ARFF.search(data, endpos=_SAMPLE_BYTES):
         return _arff(data)
     sample = _sample(data)
     separator = _guess_separator(sample, wanted) if separator is None else _named(separator)
