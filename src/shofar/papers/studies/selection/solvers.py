@@ -9,11 +9,9 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
 from shofar.papers.studies.selection.data import TABLES
-from shofar.selection.exact import branch_and_bound
 from shofar.selection.problem import IsingProblem, selection_problem
 from shofar.selection.scores import score_columns
-from shofar.selection.solvers import solve
-from shofar.selection.tabu import greedy
+from shofar.selection.solvers import branch_and_bound, greedy, solve
 from shofar.streams import stream
 
 # Energies pass between jobs with seven digits.
