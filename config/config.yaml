@@ -103,10 +103,15 @@ selection:
   repeats: 1
   neal_reads: 50
   accuracy:
-    datasets: [breast_cancer, wine, digits, diabetes, independent_40, mixtures_50, copies_50]
-    k: [3, 5, 8]
-    folds: 3
-    rows: 600
+    datasets: [
+      ada, australian, automobile, baseball, boom_bikes, cleveland, communities, compactiv,
+      dermatology, hepatitis, hypothyroid, ionosphere, kc1, mortgage, movement_libras,
+      residential_building, satimage, segment, spectfheart, splice, sylva, vehicle0, vowel,
+    ]
+    k: [4, 8]
+    splits: 8
+    train: 400
+    test: 500
   shots:
     datasets: [breast_cancer, wine, digits]
     k: [2, 3, 5, 8]

@@ -25,7 +25,7 @@ adiabatic:
 selection:
   enumerated_k: [2, 3]
   problems: {copies_200: null, mixtures_500: null, copies_500: null}
-  accuracy: {datasets: [wine]}
+  accuracy: {datasets: [hepatitis, vehicle0], splits: 1}
   shots: {datasets: [wine], k: [2, 3]}
 
 frugal:
