@@ -4,7 +4,6 @@ import dimod
 import numpy as np
 import pytest
 
-from shofar.selection.exact import branch_and_bound
 from shofar.selection.problem import (
     Penalty,
     all_energies,
@@ -13,8 +12,7 @@ from shofar.selection.problem import (
     size_change_bounds,
     sufficient_penalty,
 )
-from shofar.selection.solvers import solve
-from shofar.selection.tabu import resize, tabu_search
+from shofar.selection.solvers import branch_and_bound, resize, solve, tabu_search
 
 
 def random_problem(seed, size, k, signed=False):

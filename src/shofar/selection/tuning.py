@@ -13,7 +13,7 @@ from shofar.selection.information import pair_bias
 from shofar.selection.levels import column_levels
 from shofar.selection.problem import IsingProblem, selection_problem
 from shofar.selection.scores import FLAWS, Table, TableScores, column_values
-from shofar.selection.tabu import descend
+from shofar.selection.solvers import descend
 
 # The weights of redundancy and of synergy. Among models that do equally well, the first is taken.
 FAMILY = [(w, share * w) for w in (1.0, 0.5, 1.5, 2.0, 3.0, 4.0) for share in (0, 0.5, 1)] + [
