@@ -1,10 +1,13 @@
 """Writes the pinned environments in this folder from the ranges in pyproject.toml.
 
-Run it with the development environment's Python after changing a dependency.
+Run it with the development environment's Python after changing a dependency. A pinned version stays
+for as long as it fits, unless you pass --upgrade or --upgrade-package NAME.
 """
 
+import re
 import subprocess
 import sys
+import tempfile
 import tomllib
 from pathlib import Path
 
@@ -37,18 +40,32 @@ def requirements() -> dict[str, list[Requirement]]:
     }
 
 
-def resolve(ranges: list[Requirement], python: str) -> list[str]:
+def pinned(file: str) -> list[str]:
+    """The file's requirements as they stand, without their hashes."""
+    path = ENVS / file
+    text = path.read_text(encoding="utf-8") if path.exists() else ""
+    return re.findall(r"^(?: +- )?(\S+==.*?)(?: --hash.*)?$", text, re.MULTILINE)
+
+
+def resolve(file: str, ranges: list[Requirement], python: str, options: list[str]) -> list[str]:
+    """A line for each package, with the hashes of all its files."""
     command = [sys.executable, "-m", "uv", "pip", "compile", "-", "--python-version", python]
-    options = ["--universal", "--no-header", "--no-annotate", "--quiet"]
-    wanted = "\n".join(map(str, ranges))
-    return subprocess.check_output([*command, *options], input=wanted, text=True).splitlines()
+    command += ["--universal", "--generate-hashes", "--no-header", "--no-annotate", "--quiet"]
+    with tempfile.TemporaryDirectory() as folder:
+        # uv prefers the versions that its output file already holds.
+        output = Path(folder, "pins.txt")
+        output.write_text("\n".join(pinned(file)), encoding="utf-8")
+        command += ["--output-file", str(output), *options]
+        subprocess.run(command, input="\n".join(map(str, ranges)), text=True, check=True)
+        return re.sub(r" \\\n +", " ", output.read_text(encoding="utf-8")).splitlines()
 
 
 if __name__ == "__main__":
     for file, ranges in requirements().items():
-        if file.endswith(".yaml"):
-            pins = "".join(f"      - {pin}\n" for pin in resolve(ranges, CONDA_PYTHON))
-            text = CONDA_FILE.format(python=CONDA_PYTHON) + pins
-        else:
-            text = "\n".join(resolve(ranges, OLDEST_PYTHON)) + "\n"
-        (ENVS / file).write_text(HEADER + text, encoding="utf-8")
+        is_conda = file.endswith(".yaml")
+        pins = resolve(file, ranges, CONDA_PYTHON if is_conda else OLDEST_PYTHON, sys.argv[1:])
+        head, indent = (
+            (CONDA_FILE.format(python=CONDA_PYTHON), "      - ") if is_conda else ("", "")
+        )
+        text = HEADER + head + "".join(f"{indent}{pin}\n" for pin in pins)
+        (ENVS / file).write_text(text, encoding="utf-8")

@@ -4,27 +4,22 @@ import runpy
 import subprocess
 
 import pytest
-import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from shofar.papers.workflow.conda import conda_arguments
 from shofar.papers.workflow.imports import library_files
-from shofar.papers.workflow.launch import run_workflow
+from shofar.papers.workflow.launch import conda_arguments, run_workflow
 from shofar.papers.workflow.paths import LIBRARY, ROOT
 
-RANGES = runpy.run_path(str(ROOT / "envs" / "pin.py"))["requirements"]()
+PIN = runpy.run_path(str(ROOT / "envs" / "pin.py"))
+RANGES = PIN["requirements"]()
 
 
 @pytest.mark.parametrize("file", RANGES)
-def test_pins_have_not_drifted_from_the_ranges(file):
+def test_pins_fit_the_ranges_and_have_hashes_but_no_addresses(file):
     text = (ROOT / "envs" / file).read_text()
-    lines = (
-        yaml.safe_load(text)["dependencies"][-1]["pip"]
-        if file.endswith(".yaml")
-        else text.splitlines()[1:]
-    )
-    pins = [Requirement(line) for line in lines]
+    pins = [Requirement(line) for line in PIN["pinned"](file)]
+    assert len(re.findall(r"==.* --hash=sha256:", text)) == len(pins) and "://" not in text
     for wanted in RANGES[file]:
         named = [pin for pin in pins if pin.name == canonicalize_name(wanted.name)]
         versions = [str(pin.specifier).removeprefix("==") for pin in named]
