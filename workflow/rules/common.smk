@@ -1,4 +1,6 @@
+import os
 import shlex
+import sys
 from pathlib import Path
 
 from shofar.papers.workflow.imports import library_files
@@ -7,6 +9,11 @@ from shofar.papers.workflow.paths import LIBRARY, ROOT, origin
 COMPUTE = str(ROOT / "envs" / "compute.yaml")
 REPORT = str(ROOT / "envs" / "report.yaml")
 ORIGIN = origin()
+
+# Snakemake leaves this path unquoted in each job's command, so the shell gets it from the PATH.
+if shlex.quote(sys.executable) != sys.executable:
+    python_folder, sys.executable = os.path.split(sys.executable)
+    os.environ["PATH"] = os.pathsep.join([python_folder, os.environ["PATH"]])
 
 
 def code(script):

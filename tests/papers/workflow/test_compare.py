@@ -62,7 +62,7 @@ def project(tmp_path, monkeypatch, outputs):
         monkeypatch.setattr(module, "RESULTS", tmp_path / "results")
         monkeypatch.setattr(module, "README", tmp_path / "README.md")
     monkeypatch.setattr(checkout, "BUILD", tmp_path / "build")
-    monkeypatch.setattr(study, "conda_arguments", lambda *folder: [])
+    monkeypatch.setattr(study, "conda_arguments", list)
     monkeypatch.setattr(study.Run, "is_complete", lambda run: (run.folder / "complete").exists())
     shutil.copytree(outputs, tmp_path / "build/full/outputs")
     write_text("", tmp_path / "build/full/complete")

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from shofar.papers.workflow.conda import conda_arguments
-from shofar.papers.workflow.launch import run_workflow
+from shofar.papers.workflow.launch import conda_arguments, run_workflow
 from shofar.papers.workflow.paths import ROOT
 
 pytestmark = pytest.mark.xdist_group("conda")

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shofar.papers.workflow import compare
-from shofar.papers.workflow.conda import conda_arguments
-from shofar.papers.workflow.launch import run_workflow
+from shofar.papers.workflow.launch import conda_arguments, run_workflow
 from shofar.papers.workflow.paths import FULL_CONFIG, PROFILES, QUICK_CONFIG, README, RESULTS
 
 _KNOWN_RUNS = {(): "full", (FULL_CONFIG,): "full", (QUICK_CONFIG,): "quick"}
