@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import numpy as np
+from sklearn.svm import SVC
 
 from shofar.checks import check_count
 from shofar.estimators.training import Training
 from shofar.estimators.uniform import UniformShotClassifier, label_flips
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.noise import NoiseModel
+from shofar.svm.folds import held_out_folds
 from shofar.svm.model import KernelModel
-from shofar.svm.program import nominal_program
+from shofar.svm.program import NOMINAL_COSTS, nominal_program
 from shofar.svm.solve import solve
 
 # The floor is for new points, which can fall inside the margin that training points keep.
@@ -24,12 +26,14 @@ class NominalSVC(UniformShotClassifier):
 
     Parameters
     ----------
-    kernel : FidelityKernel or "precomputed", default=FidelityKernel("angle")
+    kernel : FidelityKernel or "precomputed", optional
+        By default the "angle" embedding, at a scale chosen from the data.
     shots : int, optional
         N, the shots for each support vector in a measured prediction. By default, the least power
         of two from 2¹⁰ to 2¹⁶ at which at most 1% of the training labels are expected to flip.
-    C : float, default=100.0
-        The price of a margin violation. Lower it for classes that overlap.
+    C : float or "auto", default="auto"
+        The price of a margin violation. "auto" takes 1, 10 or 100 by three-fold cross-validation
+        on the training matrix, and the highest if they tie.
     train_shots : int, optional
         T, the shots for each entry of the training matrix, which is exact by default. With
         "precomputed", it says how the matrix was measured.
@@ -46,6 +50,7 @@ class NominalSVC(UniformShotClassifier):
     beta_ : ndarray of shape (rows,), or (pairs of classes, rows) for more than two classes
     intercept_ : float, or ndarray of shape (pairs of classes,)
     support_ : the indices of the training rows that a prediction measures
+    C_ : float
     shots_ : int
     training_matrix_, training_source_, training_cost_ : the matrix; "exact", "simulated",
         "device" or "precomputed"; and the shots, circuits and submissions behind it
@@ -67,7 +72,7 @@ class NominalSVC(UniformShotClassifier):
         kernel: FidelityKernel | str | None = None,
         shots: int | None = None,
         *,
-        C: float = 100.0,
+        C: float | str = "auto",
         train_shots: int | None = None,
         circuit: str | NoiseModel | None = None,
         class_weight: dict | str | None = None,
@@ -88,10 +93,27 @@ class NominalSVC(UniformShotClassifier):
         if self.shots is not None:
             check_count("shots", self.shots)
 
+    def _check_cost(self) -> None:
+        if self.C != "auto":
+            super()._check_cost()
+
     def _train(self, training: Training) -> list[KernelModel]:
-        models = train_nominal(training, self.C, self.solver)
+        self.C_ = chosen_cost(training) if self.C == "auto" else float(self.C)
+        models = train_nominal(training, self.C_, self.solver)
         self.shots_ = _reliable_shots(training, models) if self.shots is None else int(self.shots)
         return models
+
+
+def chosen_cost(training: Training) -> float:
+    """The C of the best held-out accuracy. libsvm's rough answers are enough to rank them."""
+    right = dict.fromkeys(NOMINAL_COSTS[::-1], 0.0)
+    for fitted, judged in held_out_folds(training.codes, training.weights):
+        rows, held = np.flatnonzero(fitted), np.flatnonzero(judged)
+        matrix, test = (training.matrix[np.ix_(some, rows)] for some in (rows, held))
+        for C in right:
+            model = SVC(kernel="precomputed", C=C).fit(matrix, training.codes[rows], fitted[rows])
+            right[C] += judged[held] @ (model.predict(test) == training.codes[held])
+    return max(right, key=lambda C: round(right[C] / training.weights.sum(), 9))
 
 
 def train_nominal(training: Training, C: float, solver: str) -> list[KernelModel]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from shofar.checks import check_count
-from shofar.estimators.nominal import train_nominal
+from shofar.estimators.nominal import chosen_cost, train_nominal
 from shofar.estimators.training import Training
 from shofar.estimators.uniform import UniformShotClassifier
 from shofar.kernels.fidelity import FidelityKernel, Seed
@@ -36,7 +36,8 @@ class RobustSVC(UniformShotClassifier):
 
     Parameters
     ----------
-    kernel : FidelityKernel or "precomputed", default=FidelityKernel("angle")
+    kernel : FidelityKernel or "precomputed", optional
+        By default the "angle" embedding, at a scale chosen from the data.
     shots : int or "auto", default="auto"
         N, the shots for each support vector in a measured prediction. Too few give a constant
         classifier, so "auto" doubles N, up to 2²⁰, for as long as each doubling wins back half a
@@ -46,7 +47,9 @@ class RobustSVC(UniformShotClassifier):
     delta : float, default=0.01
         δ, the chance allowed for each of the program's constraints to fail.
     solver : {"auto", "cvxpy"}, default="auto"
-    C, train_shots, class_weight, random_state
+    C : float, default=100.0
+        The price of a margin violation. It matters little, as the protection keeps β short.
+    train_shots, class_weight, random_state
         As in `NominalSVC`.
     circuit : {"gates", "swap"}, optional
         Overrides the kernel's. "precomputed" requires it, and then it may be a `NoiseModel`.
@@ -112,7 +115,8 @@ class RobustSVC(UniformShotClassifier):
             scores = [judge.accuracy(own) for judge, own in zip(judges, models, strict=True)]
             return round(np.average(scores, weights=[fold.judged.sum() for fold in folds]), 9)
 
-        target = accuracy([train_nominal(fit, self.C, self.solver) for fit in fits])
+        cost = chosen_cost(training)
+        target = accuracy([train_nominal(fit, cost, self.solver) for fit in fits])
         missing: dict[int, float] = {}
         for stage in _STAGES:
             sweeps = [self._sweep(fit, [2**power for power in stage]) for fit in fits]

@@ -13,7 +13,7 @@ import numpy as np
 from shofar.frugal.rule import training_margin
 from shofar.svm.folds import Fold, copies, held_out_folds
 from shofar.svm.model import KernelModel
-from shofar.svm.program import Program, nominal_program
+from shofar.svm.program import NOMINAL_COSTS, Program, nominal_program
 from shofar.svm.solve import solve, solve_sweep
 from shofar.svm.sparse import solve_sparse, sparse_program
 from shofar.svm.ties import without_redundant_support
@@ -31,9 +31,9 @@ _STAGES = ((-1, 1, 2, 3, 4), (5, 6, 7), (8, 9, 10), (11, 12, 13), (14, 15, 16))
 _TOO_FEW_TO_OVERFIT = 20
 # A trial is fitted on at most this many rows, so that the search does not grow with the table.
 _TRIAL_ROWS = 600
-# The last is `NominalSVC`'s default, whose held-out accuracy is to be kept within the slack.
-_NOMINAL_COSTS, _ACCURACY_SLACK = (1.0, 10.0, 100.0), 0.01
-_SLACK_FOR_A_HALVING = 0.005
+# The held-out accuracy that a model may lose to the nominal SVM: in any case, and for each
+# halving of the shots if chance can explain it.
+_ACCURACY_SLACK, _SLACK_FOR_A_HALVING = 0.01, 0.005
 # A model must mend this share of the constant one's errors, or trail it by few standard errors.
 _LEAST_GAIN, _CLEAR_LEAD = 0.05, 2.0
 # Scores and margins that differ by less are equal, so that round-off never chooses.
@@ -45,7 +45,13 @@ _SOFT_COST = 8.0
 
 
 class ConstantModelWarning(UserWarning):
-    """The classifier gives every training row the same label."""
+    """The classifier gives every training row the same label.
+
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     _ = train_frugal(np.ones((3, 3)), np.array([1, 1, -1]))
+    >>> caught[0].category.__name__
+    'ConstantModelWarning'
+    """
 
 
 def train_frugal(
@@ -134,7 +140,7 @@ class _Search:
             small = self._small_model(must=len(folds) == 1)
         if small and (len(folds) == 1 or small.right.all()):
             return small.program, small.models[0]
-        [nominal] = self._try([nominal_program(_NOMINAL_COSTS[-1])], folds)
+        [nominal] = self._try([nominal_program(NOMINAL_COSTS[-1])], folds)
         if small and self._keeps_up(small, nominal):
             return small.program, small.models[0]
         program = self._held_out_choice(folds, nominal).program
@@ -150,7 +156,7 @@ class _Search:
         if self._keeps_up(best, nominal):
             return best
         # Near the identity, a few columns cannot do what many small weights do.
-        trials += [*self._try(list(map(nominal_program, _NOMINAL_COSTS[:-1])), folds), nominal]
+        trials += [*self._try(list(map(nominal_program, NOMINAL_COSTS[:-1])), folds), nominal]
         target = max(self._accuracy(nominal) - _ACCURACY_SLACK, self.least_accuracy)
         if able := [trial for trial in trials if self._accuracy(trial) >= target]:
             return min(able, key=lambda trial: round(trial.doublings, _DECIMALS))

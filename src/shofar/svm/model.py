@@ -7,7 +7,12 @@ import numpy as np
 
 @dataclass(frozen=True)
 class KernelModel:
-    """g(x) = Σⱼ βⱼ K(x, xⱼ) + b (Eq. 7), with one βⱼ for each training row."""
+    """g(x) = Σⱼ βⱼ K(x, xⱼ) + b (Eq. 7), with `beta` of shape (training rows,).
+
+    >>> model = KernelModel(np.array([2.0, 0.0, -1.0]), -0.5)
+    >>> model.support, model.labels(np.eye(3))
+    (array([0, 2]), array([ 1, -1, -1]))
+    """
 
     beta: np.ndarray
     intercept: float
@@ -26,5 +31,9 @@ class KernelModel:
 
 
 def signs(decision: np.ndarray) -> np.ndarray:
-    """Labels of ±1. A tie is negative, as in scikit-learn."""
+    """Labels of ±1, in the shape of `decision`. A tie is negative, as in scikit-learn.
+
+    >>> signs(np.array([0.3, 0.0]))
+    array([ 1, -1])
+    """
     return np.where(decision > 0, 1, -1)

@@ -8,6 +8,8 @@ import numpy as np
 from shofar.kernels.noise import NoiseModel
 
 NORM_ORDERS = {"l1": 1, "l2": 2}
+# The nominal SVM's choices of C, from overlapping classes to a nearly hard margin.
+NOMINAL_COSTS = (1.0, 10.0, 100.0)
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Program:
     radius : ρ, the weight of ‖β‖ in Eqs. 49, 59, 64 and 70.
     shift : σ, the diagonal shift in Eqs. 50, 60, 66 and 71.
     linear : whether ‖β‖₁ replaces the quadratic term, which makes it a linear program.
+
+    Examples
+    --------
+    >>> Program(10, "l1", radius=0.1, shift=0.05).size(np.array([3.0, -4.0]))
+    7.0
     """
 
     C: float
@@ -52,7 +59,11 @@ class Program:
 
 
 def nominal_program(C: float) -> Program:
-    """The ordinary soft-margin SVM, program 8."""
+    """The ordinary soft-margin SVM, program 8.
+
+    >>> nominal_program(10).nominal
+    True
+    """
     return Program(C)
 
 
@@ -70,6 +81,10 @@ def robust_program(
 
     On an exact training matrix this is program 47 ("l2") or 62 ("l1"). On one estimated from
     `train_shots` (T) it is 57 or 68. `delta` stands for each of δ₁, δ₂, δ′₁ and δ′₂.
+
+    >>> program = robust_program(NoiseModel("gates"), 40, C=1000, shots=1024)
+    >>> print(f"{program.radius:.3f} {program.shift:.3f}")
+    0.064 0.047
     """
     if not 0 < delta < 1:
         raise ValueError(f"delta must be between 0 and 1, not {delta!r}")
@@ -84,6 +99,12 @@ def robust_program(
 def implied_delta(
     noise: NoiseModel, shift: float, *, shots: float, train_shots: float, delta: float = 0.01
 ) -> float:
-    """The δ′₂ at which the diagonal term of Eq. 60 equals `shift`, such as a `Solution`'s."""
+    """The δ′₂ at which the diagonal term of Eq. 60 equals `shift`, such as a `Solution`'s.
+
+    >>> counts = {"shots": 1024, "train_shots": 400}
+    >>> shift = robust_program(NoiseModel(), 40, C=1000, **counts).shift
+    >>> round(implied_delta(NoiseModel(), shift, **counts), 6)
+    0.01
+    """
     estimation_part = shift - noise.deviation(shots, delta)
     return math.exp(-((estimation_part / noise.sigma(train_shots)) ** 2) / 2)

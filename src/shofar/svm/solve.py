@@ -23,7 +23,11 @@ _BAND = 64
 
 
 class SolverError(RuntimeError):
-    """No solver reached a certified optimum."""
+    """No solver reached a certified optimum.
+
+    >>> issubclass(SolverError, RuntimeError)
+    True
+    """
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,12 @@ class Solution:
     objective : the program's optimal value, taken before pruning.
     gap : the optimum is proved to be at least (1 - gap) × objective.
     shift : the diagonal shift that was used, which is raised if convexity needs it.
+
+    Examples
+    --------
+    >>> solution = solve(Program(10), np.eye(2), np.array([1, -1]))
+    >>> round(solution.objective, 6), solution.gap < 1e-6
+    (1.0, True)
     """
 
     model: KernelModel
@@ -51,7 +61,7 @@ def solve(
     weights: np.ndarray | None = None,
     solver: str = "auto",
 ) -> Solution:
-    """Train `program` on a symmetric kernel matrix and labels of ±1.
+    """Train `program` on a symmetric (rows, rows) kernel matrix and (rows,) labels of ±1.
 
     `weights` multiply each row's C, and a row of weight 0 is left out. `solver` is "auto" or
     "cvxpy", the reference. Raises `SolverError` rather than return an uncertified answer.
@@ -70,7 +80,12 @@ def solve_sweep(
     weights: np.ndarray | None = None,
     solver: str = "auto",
 ) -> list[Solution]:
-    """`solve` for each program. They share work, most of all if neighbours are alike."""
+    """`solve` for each program. They share work, most of all if neighbours are alike.
+
+    >>> fits = solve_sweep([Program(0.5), Program(10)], np.eye(2), np.array([1, -1]))
+    >>> [fit.model.beta.round(6) for fit in fits]
+    [array([ 0.5, -0.5]), array([ 1., -1.])]
+    """
     if solver not in SOLVERS:
         raise ValueError(f"solver must be 'auto' or 'cvxpy', not {solver!r}")
     kernel, labels = np.asarray(kernel, dtype=float), np.asarray(labels, dtype=float)
