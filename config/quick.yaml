@@ -15,7 +15,8 @@ classifiers:
   device_noise: {trials: 25}
   coverage: {trials: 50, refits: 1}
 
-readings: {exact_margin: null, each_qubit: null, text_only: null}
+readings:
+  {rx_first: null, unscaled_moons: null, exact_margin: null, each_qubit: null, text_only: null}
 
 adiabatic:
   qubits: [4, 6, 8]

@@ -10,8 +10,10 @@ STEP_KEYS = {
     "device": ["device_noise", "pruning"],
     "training": ["trials", "training_noise"],
 }
-POOR_KERNEL = [name for name in [config["classifiers"]["poor_kernel"]] if name in DATASETS]
-SIMULATED = [name for name in config["classifiers"]["coverage"]["datasets"] if name in DATASETS]
+POOR_KERNEL = list({config["classifiers"]["poor_kernel"]} & DATASETS.keys() - {FIGURE_DATASET})
+SIMULATED = sorted(
+    {FIGURE_DATASET, *POOR_KERNEL, *config["classifiers"]["coverage"]["datasets"]} & DATASETS.keys()
+)
 
 
 rule shot_bounds:
@@ -218,7 +220,7 @@ rule classifier_tables:
 rule theorem_tables:
     input:
         code=code("theorem_tables.py"),
-        coverage=per_block(rules.theorem_coverage.output.table, [*SIMULATED, *POOR_KERNEL]),
+        coverage=per_block(rules.theorem_coverage.output.table, SIMULATED),
         convexity=per_block(rules.theorem_coverage.output.convexity, FIGURE_DATASET),
     output:
         **tables("theorem_coverage", "identities", "convexity"),

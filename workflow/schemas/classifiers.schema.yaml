@@ -60,7 +60,7 @@ properties:
     additionalProperties: false
     properties:
       datasets:
-        description: Each is simulated with both circuits, and so is the poor kernel.
+        description: Each is simulated with both circuits, as are the figures' and the poor kernel's.
         type: array
         uniqueItems: true
         items: {type: string}

@@ -131,8 +131,11 @@ def test_a_reading_explains_a_failure_but_never_changes_its_verdict(outputs):
     assert "circles: N_sg, GATES" in set(tables["sensitivity_claims"]["statement"])
 
 
-@pytest.fixture
-def pages(outputs):
+@pytest.fixture(params=["circles", "mine"])
+def pages(outputs, request):
+    """The pages of a study whose only dataset is the paper's, or a user's."""
+    for path in outputs.glob("seeds/*.csv"):
+        alter(path, lambda table: table.replace("circles", request.param))
     steps = [pd.read_csv(outputs / f"seeds/{name}.csv") for name in ("bounds", "perfect", "device")]
     tables = exhibits.printed_tables(steps, [], PUBLISHED["classifiers"]["tables"])
     tables |= judged(outputs) | {"extra": pd.DataFrame({"shots": [7], "shots_se": [0.123]})}
