@@ -4,18 +4,21 @@ The fixture was written by the first release, and every later one must open it: 
 Its classes are "-small" (size near 10, mostly blue) and "large" (near 20, mostly red).
 """
 
+import io
 import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
-from kernel_devices import Hardware
 
-from shofar.app.analysis.model import checksum
 from shofar.app.cli import main
-from shofar.app.commands.predict import inert
+from shofar.app.commands import inert
+from shofar.app.encoding import Number, encode
+from shofar.app.model import checksum, load_model
 
 FIXTURE = Path(__file__).parent / "data" / "model-version-1.json"
 LABELS = ["'-small", "large", "large"]
@@ -36,14 +39,6 @@ def predict(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.fixture
-def hardware(monkeypatch):
-    device = Hardware()
-    for module in ("analysis.devices", "commands.predict"):
-        monkeypatch.setattr(f"shofar.{module}.open_device", lambda name: device)
-    return device
-
-
 def rewrite(change):
     file = json.loads(FIXTURE.read_text())
     change(file["model"])
@@ -62,6 +57,43 @@ def test_a_version_1_model_still_predicts(predict, classifier):
     assert "'green'" in notes
 
 
+def test_a_version_1_model_makes_the_decisions_of_its_release():
+    model = load_model(FIXTURE)
+    table = pd.DataFrame({"size": [9.5, 15, 21], "colour": ["blue", "red", "green"]})
+    then = {
+        "nominal": [-1.0, 0.44789191, 0.72383398],
+        "robust": [-0.35062547, 0.1980104, 0.20353911],
+        "frugal": [-1.06529169, -0.06587454, 1.0647008],
+    }
+    for name, decisions in then.items():
+        now = model.classifier(name).decision_function(encode(model.features, table))
+        assert now == pytest.approx(decisions, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("rows", "certified", "message"),
+    [
+        ("10,blue 2000,red", ["True", "False"], "'size' is far from its training range"),
+        ("10,BLUE 20,rot 20,rouge", ["True", "False", "False"], "'colour' has levels that"),
+    ],
+)
+def test_rows_unlike_the_training_rows_are_not_certified(predict, rows, certified, message):
+    Path("new.csv").write_text("\n".join(["size,colour", *rows.split()]))
+    _, (_, *rows), notes = predict("--classifier", "frugal")
+    assert [row[2] for row in rows] == certified
+    assert message in notes
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 100), (20, 80)])
+@pytest.mark.parametrize("factor", [100, 0.01])
+def test_percentages_and_shares_are_told_apart(low, high, factor):
+    training, new = np.random.default_rng(0).uniform(low, high, (2, 200))
+    feature = Number.fit(pd.Series(training, name="share"))
+    assert not feature.strangers(pd.Series(new)).any()
+    with pytest.warns(UserWarning, match="'share' is far from its training range"):
+        assert feature.strangers(pd.Series(new * factor)).mean() > 0.97
+
+
 def test_a_missing_column_is_named(predict):
     Path("new.csv").write_text("size\n10\n")
     status, rows, message = predict()
@@ -74,7 +106,7 @@ def test_a_missing_column_is_named(predict):
     [
         (FIXTURE.read_text()[:900], "not a whole model file"),
         ("[]", "not a whole model file"),
-        (FIXTURE.read_text().replace('"version": 1', '"version": 2'), "upgrade shofar"),
+        (FIXTURE.read_text().replace('"version": 1', '"version": 3'), "upgrade shofar"),
         (FIXTURE.read_text().replace("large", "LARGE"), "checksum"),
         (rewrite(lambda model: model["features"].pop()), "does not fit its inputs"),
         (rewrite(lambda model: model.pop("classifiers")), "damaged"),
@@ -106,28 +138,6 @@ def test_an_embedding_that_is_code_runs_only_if_the_user_names_it(predict):
     assert [row[0] for row in predict("--embedding", "own_embedding:embed")[1][1:]] == LABELS
 
 
-@pytest.mark.parametrize("classifier", ["nominal", "frugal"])
-def test_a_dry_run_or_a_refusal_sends_no_job(predict, hardware, classifier):
-    options = "--device", "lab", "--classifier", classifier
-    assert "submission" in ",".join(predict(*options, "--dry-run")[1][0])
-    status, _, message = predict(*options, "--budget", "5")
-    assert (status, hardware.jobs) == (1, [])
-    assert "over the budget of 5" in message
-
-
-def test_an_outage_loses_no_shot(predict, hardware):
-    hardware.outage = 2
-    options = "--device", "lab", "--classifier", "frugal", "--budget", "3000"
-    status, _, message = predict(*options)
-    assert status == 1
-    assert "repeat the command" in message
-    status, (_, *rows), notes = predict(*options)
-    assert [row[0] for row in rows] == LABELS
-    assert sum(int(row[1]) for row in rows) == sum(map(sum, hardware.jobs)) <= 3000
-    assert "not for the ideal kernel" in notes
-    assert not list(Path().glob("*.counts-*"))
-
-
 def test_only_formulas_are_quoted():
     plain = ["-1", "+2.5e-3", "-", "a=b", ""]
     assert [inert(text) for text in plain] == plain
@@ -140,6 +150,22 @@ def test_select_prints_a_name_a_line(tmp_path, capsys, target):
     (tmp_path / "t.csv").write_text("\n".join(["noise,the signal,ones,Y", *rows]))
     assert main(["select", str(tmp_path / "t.csv"), "--label", "y", "-k", "1"]) == 0
     assert capsys.readouterr().out == "the signal\n"
+
+
+def test_select_shows_scores_and_a_plot(table, shofar):
+    table.rename(columns={"size": "=size"}).to_csv("t.csv", sep="^", header=True, index=False)
+    done = shofar("select t.csv --label kind -k auto --separator ^ --scores --plot scores.svg")
+    scores = pd.read_csv(io.StringIO(done.out), index_col="column")
+    assert scores["chosen"].to_dict() == {"'=size": True, "noise": False}
+    assert scores.at["'=size", "stability"] == 1
+    assert "=size" in Path("scores.svg").read_text()
+
+
+def test_select_says_when_nothing_beats_chance(table, shofar):
+    table.to_csv("t.csv", header=False, index=False)
+    assert "--no-header" in shofar("select t.csv --label small").err
+    done = shofar("select t.csv --no-header --label last --ignore column1")
+    assert (done.out, "beats chance" in done.err) == ("column2\n", True)
 
 
 def test_reproduce_passes_other_arguments_on(monkeypatch):

@@ -2,15 +2,15 @@
 
 import argparse
 import io
+import math
 import os
 import sys
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from shofar.app.analysis.settings import CLASSIFIERS, DEVICE_BUDGET, TRAIN_SHOTS, Settings
+from shofar.app.settings import CLASSIFIERS, DEVICE_BUDGET, Settings
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -42,10 +42,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("SHOFAR_TRACEBACK"):
             raise
-        from shofar.app.analysis.events import explain
-
-        print(f"shofar: error: {explain(error)}", file=sys.stderr)
+        print(f"shofar: error: {_explain(error)}", file=sys.stderr)
         return 1
+
+
+def _explain(error: Exception) -> str:
+    """An error in a line."""
+    if isinstance(error, OSError) and error.filename:
+        cause = f"{error.filename}: {error.strerror}"
+    elif isinstance(error, ValueError) or type(error).__module__.startswith("shofar."):
+        cause = str(error)
+    else:
+        cause = f"{type(error).__name__}: {error}"
+    # A backend adds a note to any error after which it holds counts.
+    if any("paid-for" in note for note in getattr(error, "__notes__", ())):
+        cause += ". Paid-for counts are kept: repeat the command to resume"
+    return " ".join(cause.split())
 
 
 def _run(options: argparse.Namespace, rest: list[str]) -> int:
@@ -53,13 +65,15 @@ def _run(options: argparse.Namespace, rest: list[str]) -> int:
         from shofar.papers.workflow.study import reproduce
 
         return reproduce(options.folder, quick=options.quick, conda=options.conda, arguments=rest)
-    for name in ("model", "data", "gram"):
+    for name in ("model", "data", "gram", "folder"):
         if path := getattr(options, name, None):
             path.stat()
     # The user's own embedding or device may be in a module of the current folder.
     if any(":" in (getattr(options, name, None) or "") for name in ("embedding", "device")):
         sys.path.append(str(Path.cwd()))
-    import_module(f"shofar.app.commands.{options.command}").run(options)
+    from shofar.app.commands import run
+
+    run(options)
     return 0
 
 
@@ -73,6 +87,7 @@ def _parser() -> argparse.ArgumentParser:
         ("analyze", _analyze, "choose features, a classifier and its shots for your table"),
         ("predict", _predict, "apply a saved model; writes label, shots and certified as CSV"),
         ("select", _select, "print the most informative columns, one a line"),
+        ("counts", _counts, "write the counts that a device returned as CSV"),
         ("reproduce", _reproduce, "compute both papers' tables and figures"),
     ]:
         description = f"{purpose[0].upper()}{purpose[1:]}."
@@ -84,25 +99,33 @@ def _parser() -> argparse.ArgumentParser:
 
 def _analyze(parser: argparse.ArgumentParser) -> None:
     _labelled_table(parser)
+    _columns(parser, "--group", "keep rows with the same value here on one side of every split")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="folder for results")
-    group = parser.add_argument_group("classifiers")
+    _cores(parser)
+    add = parser.add_argument_group("classifiers").add_argument
 
     def setting(flag: str, kind: Callable[[str], object], metavar: str, purpose: str) -> None:
         default = getattr(Settings, flag[2:].replace("-", "_"))
         purpose += f" (default {default})"
-        group.add_argument(flag, type=kind, default=default, metavar=metavar, help=purpose)
+        add(flag, type=kind, default=default, metavar=metavar, help=purpose)
 
+    add("--classifier", choices=CLASSIFIERS, help="train and recommend this one alone")
+    add(
+        "--embedding",
+        metavar="NAME",
+        help="angle, iqp, chain, such names joined by +, or module:function (default compare)",
+    )
     setting("--qubits", _whole(1), "K", "most features to keep, one a qubit")
-    setting("--embedding", str, "NAME", "angle, iqp, iqp+angle, angle+iqp or module:function")
     setting("--delta", _chance, "P", "chance allowed for shot noise to change a certified label")
     setting("--max-rows", _whole(1), "N", "most rows to train on")
-    add = _shots(parser)
+    _shots(parser)
+    add = parser.add_argument_group("kernel matrices (nominal, robust and frugal)").add_argument
     add("--circuit", choices=["gates", "swap"], help="the overlap circuit (default gates)")
     add(
         "--train-shots",
         type=_whole(1),
         metavar="T",
-        help=f"shots for each training entry (default exact, or {TRAIN_SHOTS} on a budget)",
+        help="shots for each training entry (default exact, or what the budget allows)",
     )
     add(
         "--gram",
@@ -117,14 +140,28 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     add("model", type=Path, metavar="MODEL", help="the model.json of an analysis")
     _table(parser)
     _columns(parser, "--keep", "copy this column, such as an id, to the output")
+    add("--scores", action="store_true", help="also write scores and each class's probability")
     add("--classifier", choices=CLASSIFIERS, help="use this one, and not the recommended one")
     add("--embedding", metavar="MODULE:FUNCTION", help="allow the model's own embedding to run")
+    _cores(parser)
     _shots(parser)
 
 
 def _select(parser: argparse.ArgumentParser) -> None:
     _labelled_table(parser)
-    parser.add_argument("-k", type=_whole(1), help="how many columns to choose (default up to 10)")
+    add = parser.add_argument
+    add(
+        "-k",
+        type=lambda text: text if text == "auto" else _whole(1)(text),
+        help="how many columns to choose, or auto for those that inform (default up to 10)",
+    )
+    add("--scores", action="store_true", help="write every column's scores and stability as CSV")
+    add("--plot", type=Path, metavar="FILE", help="draw the scores in a .png, .svg or .pdf file")
+
+
+def _counts(parser: argparse.ArgumentParser) -> None:
+    purpose = "a folder of counts, or one that holds some, such as an analysis's --out"
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help=purpose)
 
 
 def _reproduce(parser: argparse.ArgumentParser) -> None:
@@ -136,16 +173,24 @@ def _reproduce(parser: argparse.ArgumentParser) -> None:
 
 
 def _table(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="CSV, TSV, Excel or Parquet file")
+    parser.add_argument("data", type=Path, metavar="DATA", help="a table: text, Excel or Parquet")
     parser.add_argument("--seed", type=_whole(0), default=0, help="for random draws (default 0)")
     add = parser.add_argument_group("if the file is ambiguous").add_argument
     add("--decimal", choices=["point", "comma"], help="its decimal mark")
     add("--encoding", metavar="NAME", help="such as cp1251, if not Unicode or Western European")
     add("--sheet", metavar="NAME", help="the workbook's sheet")
+    add("--separator", metavar="TEXT", help="one character, tab or space")
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether its first row holds names; if not, they are column1, column2, ...",
+    )
 
 
 def _labelled_table(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
+    purpose = "the label is a quantity, even if it has few values"
+    parser.add_argument("--continuous", action="store_true", help=purpose)
     _table(parser)
     _columns(parser, "--include", "always choose this column")
     _columns(parser, "--ignore", "leave this column out")
@@ -158,12 +203,17 @@ def _columns(parser: argparse.ArgumentParser, flag: str, purpose: str) -> None:
     )
 
 
-def _shots(parser: argparse.ArgumentParser) -> Callable[..., object]:
+def _cores(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cores", type=_whole(1), metavar="N", help="most to use (default all)")
+
+
+def _shots(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("shots").add_argument
     add(
         "--device",
         metavar="NAME",
-        help="a PennyLane device, or a module:function that returns one (default simulate)",
+        help="a PennyLane device, or a module:function that returns one, a Qiskit sampler or a "
+        "Qiskit back end (default simulate)",
     )
     add(
         "--budget",
@@ -171,8 +221,19 @@ def _shots(parser: argparse.ArgumentParser) -> Callable[..., object]:
         metavar="SHOTS",
         help=f"most shots in all, such as 5e6 (default {DEVICE_BUDGET:,} on a device)",
     )
+    add("--max-shots", type=_whole(1), metavar="N", help="most shots for one prediction")
+    add("--rounds", type=_whole(1), metavar="N", help="most times that rows go back for more shots")
     add("--dry-run", action="store_true", help="print the plan, and spend nothing on the device")
-    return add
+    add = parser.add_argument_group("the device's limits and prices").add_argument
+    for flag, purpose in [
+        ("--min-circuit-shots", "least shots in a circuit"),
+        ("--max-circuit-shots", "most shots in a circuit"),
+        ("--max-job-circuits", "most circuits in a job"),
+        ("--max-job-shots", "most shots in a job"),
+    ]:
+        add(flag, type=_whole(1), metavar="N", help=purpose)
+    for unit in ("shot", "circuit", "job"):
+        add(f"--{unit}-price", type=_price, metavar="X", help=f"what a {unit} costs, in any unit")
 
 
 def _whole(least: int) -> Callable[[str], int]:
@@ -188,10 +249,17 @@ def _whole(least: int) -> Callable[[str], int]:
     return parse
 
 
-def _chance(text: str) -> float:
-    try:
-        if 0 < float(text) < 1:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"needs a number between 0 and 1, not {text!r}")
+def _real(accepts: Callable[[float], bool], wanted: str) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            if accepts(float(text)):
+                return float(text)
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"needs a number {wanted}, not {text!r}")
+
+    return parse
+
+
+_chance = _real(lambda number: 0 < number < 1, "between 0 and 1")
+_price = _real(lambda number: 0 <= number < math.inf, "from 0")

@@ -13,7 +13,12 @@ _MEDIA_TYPES = {".svg": "image/svg+xml", ".csv": "text/csv"}
 def embedded(path: str | Path) -> str:
     """An address that holds the file itself, for an image or a download."""
     path = Path(path)
-    return f"data:{_MEDIA_TYPES[path.suffix]};base64,{b64encode(path.read_bytes()).decode()}"
+    return inline(path.read_bytes(), path.suffix)
+
+
+def inline(contents: bytes, suffix: str = ".svg") -> str:
+    """An address that holds the contents of a file with that suffix."""
+    return f"data:{_MEDIA_TYPES[suffix]};base64,{b64encode(contents).decode()}"
 
 
 def render(template: Path, **values: Any) -> str:

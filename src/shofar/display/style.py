@@ -1,5 +1,6 @@
 """The one look of every figure, and how figures reach files."""
 
+import io
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,13 @@ def save_figure(draw: Drawing, data: pd.DataFrame, *paths: str | Path) -> None:
         for path in paths:
             with replacing(path) as scratch:
                 figure.savefig(scratch, metadata=_BLANK_METADATA[scratch.suffix])
+
+
+def svg(draw: Drawing, data: pd.DataFrame) -> bytes:
+    """Draw `data` for a page. Text stays text, since a browser has fonts for every script."""
+    with matplotlib.style.context([STYLE, {"svg.fonttype": "none"}]), io.BytesIO() as file:
+        draw(data).savefig(file, format="svg", metadata=_BLANK_METADATA[".svg"])
+        return file.getvalue()
 
 
 def draw_beside(tables: Iterable[str | Path], drawings: Mapping[str, Drawing]) -> None:

@@ -1,0 +1,372 @@
+"""What `analyze`, `predict`, `select` and `counts` read, keep and print."""
+
+import hashlib
+import inspect
+import json
+import pkgutil
+import re
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, fields
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from shofar.app.rows import features_and_labels, read_labelled
+from shofar.app.settings import DEVICE_BUDGET, Settings
+from shofar.app.workers import Workers, recording
+from shofar.files import write_text
+from shofar.tables.names import find_column, fold
+from shofar.tables.read import DETECT, Format, read_numbers
+
+# PennyLane takes seconds to import, and `select` needs none of it.
+if TYPE_CHECKING:
+    from shofar.kernels.backend import Backend
+
+_RESULTS = ("report.html", "model.json", "scores.csv")
+_WORKSPACE = "shofar-work"
+_LIMITS = {
+    "min_shots": "min_circuit_shots",
+    "circuit_shots": "max_circuit_shots",
+    "batch": "max_job_circuits",
+    "job_shots": "max_job_shots",
+}
+_PRICES = {"shot": "shot_price", "circuit": "circuit_price", "job": "job_price"}
+_RESAMPLES = 50
+_ROWS_AT_ONCE = 100_000
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*([eE][+-]?\d+)?$)")
+
+
+def run(options: Namespace) -> None:
+    command = {"analyze": _analyze, "predict": _predict, "select": _select, "counts": _counts}
+    with recording(lambda text: _say(f"note: {text}")) as notes, closing(_Bars()) as bars:
+        options.notes, options.workers = notes, Workers(getattr(options, "cores", 1), bars)
+        command[options.command](options)
+
+
+def inert(text: str) -> str:
+    """Text that no spreadsheet runs as a formula. Numbers such as -1 stay as they are.
+
+    >>> inert("=A1"), inert("-1")
+    ("'=A1", '-1')
+    """
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _analyze(options: Namespace) -> None:
+    out, workspace = options.out, options.out / _WORKSPACE
+    _check_replaceable(out)
+    settings, device = _settings(options), _open_device(options)
+    gram = _read_matrix(options.gram, DETECT) if options.gram else None
+    options.workers.report("Reading the table", 0, 1)
+    table, label = read_labelled(options.data, options.label, settings, _format(options))
+    # What was paid for stands, whatever has been installed since.
+    inputs = _digest(
+        list(table.columns.sort_values()),
+        pd.util.hash_pandas_object(table.sort_index(axis="columns"), index=False).to_numpy(),
+        gram,
+        label,
+        _embedding_source(settings.embedding),
+        [options.device, device.name, asdict(device.limits)] if device else version("shofar"),
+    )
+    request = _digest(inputs, asdict(settings), options.data.name, device and asdict(device.prices))
+    result = workspace / "results" / f"{request}.json"
+    if options.dry_run or not result.exists():
+        from shofar.app.analysis import Study
+
+        study = Study(table, label, settings, gram, options.workers, device, options.device)
+        # With a budget, the choices do not depend on these.
+        ignored = {"delta": None, "max_shots": None, "rounds": None} if settings.budget else {}
+        search = workspace / "searches" / f"{_digest(inputs, asdict(settings) | ignored)}.json"
+        if not search.exists():
+            _save(study.search(), search)
+        if options.dry_run:
+            plan = study.plan(_load(search))
+            options.workers.report("", 0, 0)
+            print(plan)
+            return
+        with ExitStack() as stack:
+            if device:
+                folder = _counts_folder(workspace, options.device)
+                study.device = stack.enter_context(_paying(options, device, folder))
+            # Another command may have finished this analysis in the meantime.
+            if not result.exists():
+                found = study.run(_load(search), options.data.name, options.notes)
+                options.workers.report("Writing the report", 0, 1)
+                # The counts stay unused until what they paid for is on disk.
+                _save({"summary": str(found), "notes": found.notes, "files": found.files()}, result)
+    elif device:
+        _say(f"note: this analysis was finished earlier, so nothing was sent to {options.device}")
+    kept = _load(result)
+    for text in kept["notes"]:
+        warnings.warn(text, stacklevel=1)
+    _publish(kept["files"], out)
+    options.workers.report("", 0, 0)
+    print(f"{kept['summary']}\nReport: {out / 'report.html'}\nModel:  {out / 'model.json'}")
+
+
+def _predict(options: Namespace) -> None:
+    from shofar.app.model import Prediction, load_model, priced
+
+    model = load_model(options.model)
+    if model.matrix is not None:
+        refused = ("device", "budget", "dry_run", "keep", "max_shots", "rounds")
+        if any(getattr(options, name) for name in refused):
+            raise ValueError(
+                "a model of a measured matrix runs no circuit and reads no table, so it takes no "
+                "--device, --budget, --max-shots, --rounds, --dry-run or --keep"
+            )
+        matrix = _read_matrix(options.data, _format(options))
+        _write(model.predict(matrix, classifier=options.classifier, scores=options.scores))
+        return
+    device = _open_device(options)
+    passed = "classifier", "embedding", "scores", "seed", "keep", "max_shots", "rounds"
+    prediction = Prediction(
+        model,
+        options.data,
+        **{name: getattr(options, name) for name in passed},
+        form=_format(options),
+        budget=_budget(options),
+        device=device,
+        device_name=options.device,
+    )
+    if options.dry_run:
+        print(*prediction.plan(), "Dry run: only the simulator was used.", sep="\n")
+        return
+    if prediction.budget:
+        _say("\n".join(prediction.plan()))
+    with ExitStack() as stack:
+        if device:
+            # The same request finds the same folder, and so the counts of an attempt that failed.
+            folder = options.model.with_name(f"{options.model.name}.counts-{prediction.digest()}")
+            device = stack.enter_context(_paying(options, device, folder))
+            before = device.spent
+        measured = prediction.run(device, options.workers)
+        options.workers.report("", 0, 0)
+        taken = {fold(name) for name in measured}
+        kept = prediction.kept.rename(columns=lambda n: f"input {n}" if fold(n) in taken else n)
+        _write(pd.concat([kept, measured], axis="columns"))
+    if device:
+        _say(f"Spent on {options.device}: {priced(device.spent - before, device)}")
+        _say(f"The counts are kept in {folder}")
+    else:
+        shots = measured["shots"].sum()
+        _say(f"{len(measured):,} rows took {shots:,} simulated shots, and no device")
+
+
+def _select(options: Namespace) -> None:
+    from shofar.selection.selector import IsingSelector
+
+    if options.plot and options.plot.suffix not in (".png", ".svg", ".pdf"):
+        raise ValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {options.plot}")
+    table, label = read_labelled(options.data, options.label, _settings(options), _format(options))
+    features, labels = features_and_labels(table, label)
+    selector = IsingSelector(
+        options.k,
+        random_state=options.seed,
+        include=list(dict.fromkeys(find_column(features, name) for name in options.include)),
+        target="continuous" if labels.dtype == float else "classes",
+        resamples=_RESAMPLES if options.scores or options.plot else 0,
+    )
+    summary = selector.fit(features, labels).summary()
+    if options.plot:
+        from shofar.app.figures import draw_features
+        from shofar.display.style import save_figure
+
+        save_figure(draw_features, summary, options.plot)
+    if options.scores:
+        _write(summary.rename_axis("column").reset_index(), "%.4g")
+    else:
+        chosen = set(selector.get_feature_names_out())
+        print(*(name for name in table.columns if name in chosen), sep="\n")
+
+
+def _counts(options: Namespace) -> None:
+    from shofar.kernels.backend import read_counts
+
+    folders = sorted(path.parent for path in options.folder.rglob("counts.sqlite"))
+    names = [folder.relative_to(options.folder).as_posix() for folder in folders]
+    tables = [read_counts(folder) for folder in folders or [options.folder]]
+    _write(pd.concat(tables, keys=names, names=["folder"]).reset_index("folder"))
+
+
+def _settings(options: Namespace) -> Settings:
+    given: dict[str, Any] = vars(options) | {"budget": _budget(options)}
+    return Settings(
+        **{item.name: given[item.name] for item in fields(Settings) if item.name in given}
+    )
+
+
+def _budget(options: Namespace) -> int | None:
+    return getattr(options, "budget", None) or (
+        DEVICE_BUDGET if getattr(options, "device", None) else None
+    )
+
+
+def _format(options: Namespace) -> Format:
+    mark = {"point": ".", "comma": ",", None: None}[options.decimal]
+    return Format(options.encoding, mark, options.sheet, options.separator, options.header)
+
+
+def _read_matrix(path: Path, form: Format) -> np.ndarray:
+    """A kernel matrix, from a .npy file or from a table of nothing but numbers."""
+    if path.suffix.lower() != ".npy":
+        return read_numbers(path, form)
+    try:
+        return np.load(path, allow_pickle=False).astype(float, casting="same_kind")
+    except (ValueError, TypeError, EOFError, AttributeError) as error:
+        raise ValueError(f"{path} is not a NumPy array of real numbers") from error
+
+
+def _embedding_source(embedding: str | None) -> str | None:
+    """The code of the user's own embedding, which may change under the same name."""
+    if ":" not in (embedding or ""):
+        return None
+    from shofar.kernels.embeddings import resolve
+
+    module = inspect.getmodule(resolve(embedding or ""))
+    return inspect.getsource(module) if module else None
+
+
+def _open_device(options: Namespace) -> "Backend | None":
+    """The device with its limits and prices, to plan with. `_paying` gives it a folder."""
+    device = options.device
+    if device is None:
+        for name in (*_LIMITS.values(), *_PRICES.values()):
+            if getattr(options, name) is not None:
+                raise ValueError(f"--{name.replace('_', '-')} needs --device")
+        return None
+    if ":" in device:
+        try:
+            make = pkgutil.resolve_name(device)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise ValueError(f"cannot open the device {device!r}: {error}") from error
+        if not callable(make):
+            raise ValueError(f"{device!r} must be a function that returns the device")
+        device = make()
+    return _backend(device, options, budget=_budget(options))
+
+
+def _backend(device: Any, options: Namespace, **account: Any) -> "Backend":
+    from shofar.kernels.backend import Backend
+
+    limits = {name: getattr(options, option) for name, option in _LIMITS.items()}
+    prices = {name: getattr(options, option) or 0.0 for name, option in _PRICES.items()}
+    return Backend(device, **limits | account, prices=prices if any(prices.values()) else None)
+
+
+def _counts_folder(workspace: Path, device: str) -> Path:
+    """One folder for each device. Release 0.1 had one for each analysis, and its latest goes on."""
+    name = _short(repr(device).encode())
+    kept = list(workspace.glob(f"counts/*/{name}/counts.sqlite"))
+    latest = max(kept, key=lambda path: path.stat().st_mtime, default=None)
+    return latest.parent if latest else workspace / "counts" / "all" / name
+
+
+@contextmanager
+def _paying(options: Namespace, device: "Backend", folder: Path) -> Iterator["Backend"]:
+    """The device, on a budget that covers all it was sent since a command last finished here."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / "command.lock").acquire(blocking=False)
+    except Timeout:
+        raise ValueError(
+            f"another command is using {options.device} for {folder}; repeat this one when that "
+            "has ended"
+        ) from None
+    with lock:
+        settled = _load(record) if (record := folder / "settled.json").exists() else 0
+        budget, job_shots = settled + (device.budget or 0), device.limits.job_shots
+        backend = _backend(
+            device.device, options, budget=budget, folder=folder, job_shots=job_shots
+        )
+        if unfinished := backend.spent.shots - settled:
+            _say(f"note: earlier attempts spent {unfinished:,} of the budget's shots")
+        with backend.transaction():
+            yield backend
+        _save(backend.spent.shots, record)
+
+
+def _check_replaceable(out: Path) -> list[str]:
+    """The digests of what analyses wrote there, which alone may be replaced."""
+    if out.exists() and not out.is_dir():
+        raise ValueError(f"--out needs a folder, and {out} is a file")
+    published = _load(record) if (record := out / _WORKSPACE / "published.json").exists() else []
+    for path in (out / name for name in _RESULTS):
+        if path.exists() and _short(path.read_bytes()) not in published:
+            raise ValueError(
+                f"{path} is not as an earlier analysis wrote it, and would be replaced; "
+                "move it, or choose another --out"
+            )
+    return published
+
+
+def _publish(files: dict[str, str], out: Path) -> None:
+    digests = {_short(text.encode()) for text in files.values()}
+    _save(sorted(digests.union(_check_replaceable(out))), out / _WORKSPACE / "published.json")
+    for name in _RESULTS:
+        write_text(files[name], out / name)
+
+
+def _digest(*parts: Any) -> str:
+    def plain(array: np.ndarray) -> str:
+        return _short(array.tobytes())
+
+    return _short(json.dumps(parts, default=plain).encode())
+
+
+def _short(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()[:16]
+
+
+def _save(data: Any, path: Path) -> None:
+    write_text(json.dumps(data) + "\n", path)
+
+
+def _load(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def _write(table: pd.DataFrame, floats: str = "%.7g") -> None:
+    """CSV on standard output."""
+    table = table.rename(columns=inert)
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biuf":
+            codes, texts = pd.factorize(table.iloc[:, place])
+            table.isetitem(place, np.array([*map(inert, map(str, texts)), ""], object)[codes])
+    table.to_csv(
+        sys.stdout, index=False, lineterminator="\n", float_format=floats, chunksize=_ROWS_AT_ONCE
+    )
+    sys.stdout.flush()
+
+
+def _say(text: str) -> None:
+    """On standard error, so that results can be piped."""
+    tqdm.write(text, file=sys.stderr)
+
+
+class _Bars:
+    """One progress bar at a time, for the stage that reported last. Only a terminal gets any."""
+
+    def __init__(self) -> None:
+        self._stage, self._bar = "", tqdm(disable=True)
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if stage != self._stage or not done:
+            self.close()
+            form, off = "{desc} {percentage:3.0f}%|{bar:30}| {elapsed}", None if stage else True
+            self._stage = stage
+            self._bar = tqdm(desc=stage, total=total, leave=False, disable=off, bar_format=form)
+        self._bar.n = done
+        self._bar.refresh()
+
+    def close(self) -> None:
+        self._bar.close()

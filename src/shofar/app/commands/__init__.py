@@ -1,1 +1,0 @@
-"""What each subcommand of `shofar` does, once its arguments are parsed."""
