@@ -8,7 +8,8 @@ from shofar.papers.studies.store import load_seeds, tabulate_seeds
 from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])
-dataset = snakemake.wildcards.dataset
+dataset, params = snakemake.wildcards.dataset, dict(snakemake.params.items())
 matrices = load_seeds(snakemake.input.gram, snakemake.input.estimates)
-study = partial(planning, dataset=dataset, **snakemake.params)
+matrices = dict(list(matrices.items())[:: params.pop("seed_step", 1)])
+study = partial(planning, dataset=dataset, **params)
 write_csv(tabulate_seeds(study, matrices, dataset), snakemake.output.table)

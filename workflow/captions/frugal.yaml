@@ -52,8 +52,9 @@ frugal_coverage:
 frugal_planner:
   title: The planner on held-out points
   caption: >-
-    The share of seeds in which the N planned from the training rows reaches the reliability target
-    on the test rows. A seed without a plan counts as a miss. Program 8 is the nominal SVM.
+    The share of the checked seeds in which the N planned from the training rows reaches the
+    reliability target on the test rows.
+    A seed without a plan counts as a miss. Program 8 is the nominal SVM.
 frugal_plans:
   title: The planner's answers
   caption: >-

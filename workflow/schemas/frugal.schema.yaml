@@ -10,7 +10,7 @@ properties:
     type: integer
     minimum: 1
   headline:
-    description: The datasets in the geometric mean of the savings.
+    description: The paper's datasets, whose savings have a mean apart from real data's.
     type: array
     items: {type: string}
   coverage:
@@ -30,6 +30,10 @@ properties:
         type: array
         minItems: 1
         items: &level {type: number, minimum: 0.5, exclusiveMaximum: 1}
+      seed_step:
+        description: 2 checks every second seed of a block, as a plan takes over a hundred fits.
+        type: integer
+        minimum: 1
       folds: {description: Folds of the cross-validation., type: integer, minimum: 2}
       confidence:
         description: How sure a plan is to reach its target.

@@ -33,7 +33,13 @@ def coverage(deltas: Sequence[float], predictions: int) -> pd.DataFrame:
         for case in promised
     )
     rate = table["wrong"] / predictions
-    return table.assign(error_rate=rate, within_delta=rate <= table["delta"])
+    error = np.sqrt(table["wrong"] + 1).round(1)
+    return table.assign(
+        wrong_se=error,
+        error_rate=rate,
+        error_rate_se=error / predictions,
+        within_delta=rate <= table["delta"],
+    )
 
 
 def wrong_certificates(
