@@ -64,7 +64,7 @@ def test_the_report_refers_to_nothing_outside_itself():
 
 
 def test_every_table_and_figure_is_shown():
-    shown = anchors(RESULTS / "README.md") | {"ledger"}
+    shown = set().union(*map(anchors, RESULTS.glob("*.md")))
     files = [*RESULTS.glob("tables/*.csv"), *RESULTS.glob("figures/*.csv")]
     assert files
     assert {file.stem for file in files} <= shown

@@ -11,6 +11,7 @@ from kernel_devices import Hardware, Outage
 
 from shofar import FidelityKernel
 from shofar.devices.circuits import all_zeros
+from shofar.devices.executor import Limits
 from shofar.kernels.backend import Backend
 from shofar.kernels.cost import BudgetError, Cost, affordable_rows, matrix_cost
 
@@ -237,3 +238,25 @@ def test_a_noisy_copy_of_a_device_is_found_biased_and_calibrated():
     calibrated = kernel.set_params(calibration=report.calibration)(points, shots=4000)
     np.testing.assert_allclose(calibrated, kernel.exact(points), atol=0.06)
     np.testing.assert_array_equal(calibrated.diagonal(), 1)
+
+
+def test_any_request_is_cut_into_circuits_and_jobs_that_the_limits_allow():
+    rng = np.random.default_rng(0)
+    for _ in range(500):
+        least, equal = int(rng.choice([1, 7, 100])), bool(rng.integers(2))
+        step = int(rng.choice([1, 64])) if equal else 1
+        most = 128 + int(rng.choice([0, 40, 5000]))
+        limits = Limits(least, most, int(rng.integers(1, 9)), 3 * most, equal, step)
+        wanted = rng.integers(0, 10 ** rng.integers(1, 5), 6) + (np.arange(6) == 0)
+        unit = limits.unit(wanted[wanted > 0])
+        fitted = -(-np.maximum(wanted, limits.least) // unit) * unit
+        for shots in (wanted, fitted):
+            requests, pieces = limits.cut(shots)
+            given = np.bincount(requests, pieces, 6)
+            assert (given >= shots).all()
+            assert least <= pieces.min() <= pieces.max() <= most
+            assert not (equal and np.ptp(pieces)) and not (pieces % step).any()
+            jobs = [pieces[job] for job in limits.jobs(pieces)]
+            assert all(len(job) <= limits.batch and job.sum() <= 3 * most for job in jobs)
+            assert sum(map(len, jobs)) == len(pieces)
+        assert (given == fitted).all()

@@ -124,8 +124,10 @@ def test_ibms_sampler_keeps_its_options_and_its_mode():
         sampler = SamplerV2(mode=batch)
         sampler.options.twirling.enable_measure = True
         kernel = FidelityKernel("iqp", 0.5, device=sampler)
-        measured = kernel(X[:2, :2], shots=512)
+        measured = kernel(X[:2, :2], shots=500)
     np.testing.assert_allclose(measured, kernel.exact(X[:2, :2]), atol=0.25)
+    # Twirling runs whole groups of 64 shots, which the cost knows beforehand.
+    assert kernel.backend.counts()["shots"].sum() == kernel.cost(2, shots=500).shots == 3 * 512
     assert kernel.backend.limits.circuit_shots == FakeManilaV2().configuration().max_shots
 
 

@@ -24,6 +24,7 @@ class Limits:
     min_shots, circuit_shots : the fewest and the most shots in a circuit.
     batch, job_shots : the most circuits and the most shots in a job.
     equal_shots : whether a job's circuits all get the same shots, so that more means repeats.
+    step : those equal shots are a multiple of this.
     """
 
     min_shots: int = 1
@@ -31,11 +32,13 @@ class Limits:
     batch: int = 300
     job_shots: int = 10**15
     equal_shots: bool = False
+    step: int = 1
 
     @property
     def least(self) -> int:
         """The fewest shots that are worth asking of a circuit."""
-        return max(self.min_shots, min(_LEAST_UNIT, self.circuit_shots) * self.equal_shots)
+        worthwhile = min(_LEAST_UNIT, self.circuit_shots, self.job_shots) * self.equal_shots
+        return self._whole_steps(max(self.min_shots, worthwhile))
 
     def unit(self, shots: np.ndarray, largest: int | None = None) -> int:
         """A number whose multiples, near these positive `shots`, run without padding."""
@@ -43,7 +46,7 @@ class Limits:
             # In so narrow a range, other numbers cannot be split into circuits that fit.
             return self.min_shots if self.circuit_shots < 2 * self.min_shots else 1
         wished = np.clip(largest or np.inf, 2 * shots.mean() / _MOST_REPEATS, shots.mean() / 2)
-        return int(np.clip(wished, self.least, self.circuit_shots))
+        return int(np.clip(wished, self.least, self.circuit_shots)) // self.step * self.step
 
     def most_circuits(self, requests: int, shots: int) -> int:
         """No more circuits than this are cut from so many requests, of so many shots in all."""
@@ -58,7 +61,8 @@ class Limits:
             too_many = most < min(asked.mean() / _MOST_REPEATS, self.circuit_shots)
             if too_many or most < min(self.least, asked.min()):
                 most = self.unit(asked)
-            most = max(self.min_shots, -(-most // -(-most // self.circuit_shots)))
+            repeats = -(-most // (self.circuit_shots // self.step * self.step))
+            most = self._whole_steps(max(self.min_shots, -(-most // repeats)))
             shots = -(-shots // most) * most
         pieces = -(-shots // most)
         requests = np.repeat(np.arange(len(shots)), pieces)
@@ -73,6 +77,9 @@ class Limits:
             last = min(first + self.batch, fitting)
             yield slice(first, last)
             first = last
+
+    def _whole_steps(self, shots: int) -> int:
+        return -(-shots // self.step) * self.step
 
 
 class Job(NamedTuple):

@@ -1,6 +1,8 @@
 """The executor for Qiskit's samplers and back ends. It needs the extra `shofar[qiskit]`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from shofar.devices.executor import CircuitSize, Job, JobFailed, Limits
 _JOB_SHOTS = 10_000_000
 _JOB_CIRCUITS = 100_000
 _REGISTER = "bits"
+_TWIRLED_SHOTS = 64
 
 
 class QiskitExecutor:
@@ -43,10 +46,14 @@ class QiskitExecutor:
             # IBM refuses other jobs, and Qiskit's own samplers would split them into several.
             equal_shots=True,
         )
+        self._twirled = self._twirling()
+        self.limits = replace(self.limits, **self._twirled)
         self._circuits: dict[Shape, tuple[QuantumCircuit, list[int]]] = {}
         self._running: dict[str, Any] = {}
 
     def compile(self, batches: Sequence[Batch]) -> list[tuple]:
+        if self._twirling() != self._twirled:
+            raise ValueError("the sampler's twirling has changed; pass it to a new Backend")
         pubs = []
         for shape, angles, shots in batches:
             circuit, used = self._transpiled(shape)
@@ -61,11 +68,27 @@ class QiskitExecutor:
     def find(self, job_id: str) -> Job | None:
         if job_id in self._running:
             return self._awaited(self._running[job_id])
-        return self._awaited(self._service.job(job_id)) if self._service else None
+        if self._service is not None:
+            from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound
+
+            with suppress(RuntimeJobNotFound):
+                return self._awaited(self._service.job(job_id))
+        return None
 
     def size(self, shape: Shape) -> CircuitSize:
         circuit, _ = self._transpiled(shape)
         return CircuitSize(circuit.depth(), circuit.num_nonlocal_gates())
+
+    def _twirling(self) -> dict[str, Any]:
+        """The limits within which IBM's twirling runs no more shots than it is asked for."""
+        options = getattr(getattr(self.sampler, "options", None), "twirling", None)
+        if options is None or not (options.enable_gates or options.enable_measure):
+            return {}
+        settings = options.num_randomizations, options.shots_per_randomization
+        fixed = [number for number in settings if isinstance(number, int)]
+        if len(fixed) == 2:
+            return dict.fromkeys(["step", "circuit_shots"], fixed[0] * fixed[1])
+        return {"step": fixed[0] if fixed else _TWIRLED_SHOTS}
 
     def _awaited(self, job: Any) -> Job:
         def result() -> Histograms:

@@ -348,9 +348,9 @@ def _executor_for(device: Any) -> Executor:
 def _checked_limits(own: Limits, given: dict[str, int | None]) -> Limits:
     chosen: dict[str, Any] = {k: check_count(k, v) for k, v in given.items() if v is not None}
     limits = replace(own, **chosen)
-    if limits.min_shots > (most := min(limits.circuit_shots, limits.job_shots)):
+    if limits.least > (most := min(limits.circuit_shots, limits.job_shots)):
         raise ValueError(
-            f"min_shots is {limits.min_shots:,}, but a circuit may take at most {most:,} shots"
+            f"min_shots is {limits.least:,}, but a circuit may take at most {most:,} shots"
         )
     return limits
 
