@@ -18,10 +18,11 @@ from sklearn.utils.validation import check_is_fitted
 from shofar.checks import check_count, check_positive
 from shofar.estimators.sequential import CertifyingClassifier, SequentialEstimator
 from shofar.estimators.training import sample_weights, weigh_rows
-from shofar.frugal.prediction import pair_delta, predict_intervals
+from shofar.frugal.prediction import predict_intervals
 from shofar.frugal.probabilities import calibrated, class_probabilities
-from shofar.frugal.probe_rules import expectations, probe_rules, shots_to_resolve
-from shofar.frugal.probe_training import Plan, Reader, default_budget, plan_training, train_probes
+from shofar.frugal.probe_reading import Reader
+from shofar.frugal.probe_rules import certifying_cap, expectations, probe_rules, shots_to_resolve
+from shofar.frugal.probe_training import Plan, default_budget, plan_training, train_probes
 from shofar.frugal.probe_weights import Fit, Goal
 from shofar.frugal.rule import Rule
 from shofar.frugal.training import ConstantModelWarning
@@ -33,8 +34,6 @@ from shofar.kernels.probes import OverlapProbe, Probe
 from shofar.svm.voting import class_pairs, vote
 
 _EXACT_ROWS = 2**15
-# The default cap settles points down to this share of the margin.
-_REACH = 1 / 5
 # The default tolerance, in standard deviations of the targets.
 _TOLERANCE = 0.1
 # A point is in about this many rounds on a device.
@@ -56,7 +55,7 @@ class ProbeEstimator(SequentialEstimator):
         if isinstance(chosen, OverlapProbe):
             chosen = OverlapProbe(kernel.scaled(chosen.landmark))
         point = kernel.scaled(np.asarray(x, dtype=float).reshape(1, self.n_features_in_))
-        noise = replace(kernel.noise(self.n_features_in_), circuit="gates")
+        noise = replace(kernel.noise(self.n_features_in_), circuit="gates", readout=None)
         circuits = kernel_circuits(kernel.preparation(), point, [chosen], noise)
         gates = [*circuits.firsts.operations(0), *circuits.seconds.operations(0)]
         return qml.tape.QuantumScript(gates, [qml.probs(wires=range(circuits.read))])
@@ -119,8 +118,8 @@ class ProbeEstimator(SequentialEstimator):
 
     def _exact_block(self, X: np.ndarray) -> np.ndarray:
         g = np.tile(self.intercept_, (len(X), 1))
-        for probe, (means, _) in enumerate(Reader(self.kernel_, self._qubits)(X, self.probes_)):
-            g += means @ self.coef_[:, probe].T
+        for probe, moments in enumerate(Reader(self.kernel_, self._qubits)(X, self.probes_)):
+            g += moments.means @ self.coef_[:, probe].T
         return g
 
     def _rules(self) -> tuple[list[Rule], list[np.ndarray]]:
@@ -229,9 +228,7 @@ class ProbeClassifier(ProbeEstimator, CertifyingClassifier):
             )
 
     def _default_cap(self) -> int:
-        rules, _ = self._rules()
-        delta = pair_delta(self.delta, rules)
-        return max(shots_to_resolve(rule, _REACH * rule.margin, delta) for rule in rules)
+        return certifying_cap(self._rules()[0], self.delta)
 
     def _columns(self, decisions: np.ndarray, others: dict) -> dict:
         classes, score = len(self.classes_), decisions[:, 0]

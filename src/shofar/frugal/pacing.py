@@ -13,7 +13,7 @@ from scipy.special import ndtr
 _DEEPEST = 8  # more rounds ahead would hardly change the next one
 _LEVELS, _SCORES = 40, 20
 # A label that is left open counts as this many caps of shots.
-_OPEN_LABEL = 3.0
+_OPEN_LABEL = 1.5
 
 
 class Pace(NamedTuple):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shofar.frugal.prediction import pair_delta
 from shofar.frugal.probe_weights import Fit, Goal, Moments
 from shofar.frugal.rule import Rule, fit_rule
 from shofar.kernels.outcomes import every_outcome, outcome_features
@@ -91,7 +92,7 @@ def expectations(
         values = ShotValues(weights, qubits)
         means, variances = np.zeros((len(g), len(values.columns))), np.zeros(len(values.columns))
         for place, probe in enumerate(values.columns.tolist()):
-            (mean, covariance), own = moments[probe], weights[probe] / values.span[place]
+            (mean, covariance, _), own = moments[probe], weights[probe] / values.span[place]
             means[:, place] = (mean @ own)[task.rows] - values.low[place] / values.span[place]
             variances[place] = max(own @ covariance @ own, 0)
         rule = fit_rule(values.span, 0, means, np.sign(task.targets) * g, task.weights, variances)
@@ -109,6 +110,12 @@ def probe_rules(
         for value, intercept, priors in zip(values, intercepts, expected, strict=True)
     ]
     return rules, [value.columns for value in values]
+
+
+def certifying_cap(rules: Sequence[Rule], delta: float) -> int:
+    """Shots that settle each pair of classes down to a fifth of its margin."""
+    share = pair_delta(delta, rules)
+    return max(shots_to_resolve(rule, rule.margin / 5, share) for rule in rules)
 
 
 def shots_to_resolve(rule: Rule, gap: float, delta: float) -> int:

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache, reduce
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.sparse import csr_array
 from scipy.special import expit
 
-from shofar.devices.circuits import Histograms, all_zeros
 from shofar.devices.executor import Limits
+from shofar.frugal.probe_reading import Reader
 from shofar.frugal.probe_rules import feature_pairs
 from shofar.frugal.probe_weights import Fit, Goal, Moments, best_fit, refit
-from shofar.kernels.cost import BudgetError, Cost, Prices
-from shofar.kernels.fidelity import FidelityKernel
-from shofar.kernels.outcomes import outcome_features
+from shofar.kernels.cost import BudgetError, Prices
 from shofar.kernels.probes import BasisProbe, LocalProbe, OverlapProbe, Probe
 
 # A pair's weight is expected to be this much smaller than a single qubit's.
@@ -37,7 +33,6 @@ _FEW_QUBITS, _LANDMARKS_ON_FEW, _LANDMARKS = 4, 8, 4
 _SHOTS_FOR_A_PROBE = 250
 # The shares of a row's budget.
 _PILOT_SHARE, _AIMED_SHARE, _LANDMARK_SHARE = 3, 6, 1
-_HELD_NUMBERS = 2**22
 
 
 class Plan(NamedTuple):
@@ -49,6 +44,7 @@ class Plan(NamedTuple):
     aimed, landmarks : the numbers of aimed and of overlap probes in the second stage.
     shots : for the pilot's probes, and for the second stage's. None if training is exact.
     echo_shots : for the control circuit by which a later prediction can tell drift.
+    pool : whether nearby rows pool their shots.
     """
 
     register: int
@@ -56,6 +52,7 @@ class Plan(NamedTuple):
     landmarks: int
     shots: tuple[np.ndarray, np.ndarray] | None = None
     echo_shots: int = 0
+    pool: bool = False
 
     def total_shots(self, rows: int) -> int:
         return rows * sum(int(stage.sum()) for stage in self.shots or ()) + self.echo_shots
@@ -103,7 +100,9 @@ def plan_training(
         second[:] = second.mean()
     pilot, second = _runnable(pilot, limits), _runnable(second, limits)
     echo = echo - echo % int(second[0]) if limits.equal_shots else min(echo, limits.circuit_shots)
-    return Plan(register, aimed, landmarks, (pilot, second), echo * (echo >= least))
+    # Pooling also blurs faint differences, which a row's own shots show once there are enough.
+    pool = each < _SHOTS_FOR_A_PROBE
+    return Plan(register, aimed, landmarks, (pilot, second), echo * (echo >= least), pool)
 
 
 def _runnable(shots: np.ndarray, limits: Limits) -> np.ndarray:
@@ -112,96 +111,6 @@ def _runnable(shots: np.ndarray, limits: Limits) -> np.ndarray:
     even = (shots + 1e-9) // pieces
     whole = np.where(even >= limits.min_shots, even * pieces, (pieces - 1) * limits.circuit_shots)
     return whole.astype(np.int64)
-
-
-@dataclass
-class Reader:
-    """Gives probes' moments at some rows: from counts if shots are named, and else exactly.
-
-    Attributes
-    ----------
-    spent : what it has paid so far.
-    echo : a point, and the (zeros, shots) of its overlap with itself, once those are measured.
-    """
-
-    kernel: FidelityKernel
-    qubits: int
-    rng: np.random.Generator | None = None
-    spent: Cost = field(default_factory=Cost)
-    echo: tuple[np.ndarray, tuple[float, int]] | None = None
-
-    def __call__(
-        self,
-        X: np.ndarray,
-        probes: Sequence[Probe],
-        shots: np.ndarray | None = None,
-        echo_shots: int = 0,
-    ) -> list[Moments]:
-        pairs, places = feature_pairs(self.qubits), None
-        size = max(256, _HELD_NUMBERS >> self.qubits)
-        if shots is not None:
-            # Rows that differ only in their targets are paid for once.
-            X, places = np.unique(X, axis=0, return_inverse=True)
-            size = max(size // len(probes), _HELD_NUMBERS // int(shots.sum()), 256)
-        means = np.empty((len(probes), len(X), self.qubits + len(pairs) + 1))
-        covariances = np.zeros((len(probes), means.shape[2], means.shape[2]))
-        for first in range(0, len(X), size):
-            part = slice(first, first + size)
-            if shots is None:
-                outcomes = self.kernel.outcomes(X[part], probes)
-                found = [outcomes.moments(probe, pairs) for probe in range(len(probes))]
-            else:
-                found = self._measure(X[part], probes, shots, 0 if first else echo_shots)
-            for probe, (mean, covariance) in enumerate(found):
-                means[probe, part] = mean
-                covariances[probe] += covariance * (len(mean) / len(X))
-        return list(map(Moments, means if places is None else means[:, places], covariances))
-
-    def require(self, X: np.ndarray, plan: Plan) -> None:
-        """Refuse now if the device cannot run `plan`'s circuits, or its budget cannot pay."""
-        if self.kernel.backend is not None:
-            with self.kernel.probe_meter(X[:1], [OverlapProbe(X[0])], training=True) as meter:
-                meter.require(plan.total_shots(len(np.unique(X, axis=0))))
-
-    def _measure(
-        self, X: np.ndarray, probes: Sequence[Probe], shots: np.ndarray, echo_shots: int
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        kinds, rows = np.indices((len(probes), len(X))).reshape(2, -1)
-        requests, point = np.stack([rows, kinds, shots[kinds]]), X.mean(axis=0)
-        if echo_shots:
-            requests = np.column_stack([requests, [len(X), len(probes), echo_shots]])
-        points, every = np.vstack([X, point]), [*probes, OverlapProbe(point)]
-        with self.kernel.probe_meter(points, every, self.rng, training=True) as meter:
-            counts = meter.histograms(*requests)
-            self.spent += meter.spent
-        if echo_shots:
-            zeros = counts.total(all_zeros(counts.bits))[-1]
-            self.echo = point, (float(zeros), int(counts.shots[-1]))
-        return [
-            counted_moments(counts, range(first, first + len(X)), feature_pairs(self.qubits))
-            for first in range(0, len(rows), len(X))
-        ]
-
-
-def counted_moments(counts: Histograms, circuits: range, pairs: np.ndarray) -> Moments:
-    """Unbiased moments from some `circuits`: one probe at each row."""
-    shots = counts.shots[circuits]
-    if not shots.any():
-        raise RuntimeError("the device returned no shots for one of the probes")
-    width = counts.bits.shape[1] + len(pairs) + 1
-    totals, squares = np.zeros((len(circuits), width)), np.zeros((width, width))
-    start, stop = counts.starts[[circuits.start, circuits.stop]]
-    for first in range(start, stop, size := _HELD_NUMBERS // width):
-        part = slice(first, min(first + size, stop))
-        features, times = outcome_features(counts.bits[part], pairs), counts.counts[part]
-        places = counts.circuit[part] - circuits.start, np.arange(len(times))
-        totals += csr_array((times, places), shape=(len(circuits), len(times))) @ features
-        features *= np.sqrt(times)[:, None]
-        squares += features.T @ features
-    means = totals / np.maximum(shots, 1)[:, None]
-    covariance = (squares - totals.T @ means) / max(1, shots.sum() - np.count_nonzero(shots))
-    means[shots == 0] = means[shots > 0].mean(axis=0)
-    return Moments(means, covariance)
 
 
 class Trained(NamedTuple):
@@ -217,28 +126,37 @@ def train_probes(X: np.ndarray, goal: Goal, plan: Plan, read: Reader) -> Trained
     rows, sample = goal.sample(_SEARCH_ROWS)
     # The simulator reads the other rows later, for the probes that are kept.
     seen, own = (X[rows], slice(None)) if plan.shots is None else (X, rows)
-    pilot_shots, second_shots = plan.shots or (None, None)
-    read.require(X, plan)
-    probes = pilot_probes(read.qubits, plan.register)
-    moments = read(seen, probes, pilot_shots)
-
-    # What is measured must not depend on settings that a user may change and then fit again.
-    neutral = Goal(sample.targets, sample.weights, sample.classes)
-    paulis = pauli_moments([probe.means[own] for probe in moments], read.qubits, plan.register)
-    sketch = best_fit([paulis], neutral)
-    second = aimed_probes(sketch.weights[:, 0], plan.register, plan.aimed)
-    second += overlap_probes(X[rows], neutral, sketch, plan.landmarks)
-    moments += read(seen, second, second_shots, plan.echo_shots)
-    probes += second
-
-    prior = np.ones(moments[0].means.shape[1])
-    prior[read.qubits : -1] = _PAIR_PRIOR
-    fit = best_fit([Moments(means[own], spread) for means, spread in moments], sample, prior)
+    probes, moments = read_candidates(seen, sample, plan, read, own)
+    prior = feature_prior(read.qubits)
+    fit = best_fit([probe._replace(means=probe.means[own]) for probe in moments], sample, prior)
     used = np.flatnonzero(fit.shares)
     probes, moments = [probes[j] for j in used], [moments[j] for j in used]
     if len(seen) < len(X):
         moments = read(X, probes)
     return Trained(probes, refit(moments, goal, prior, fit), moments)
+
+
+def read_candidates(
+    X: np.ndarray, goal: Goal, plan: Plan, read: Reader, rows: np.ndarray | slice = slice(None)
+) -> tuple[list[Probe], list[Moments]]:
+    """The pilot's, aimed and overlap probes, and their moments at X. `goal` is that of `rows`."""
+    pilot_shots, second_shots = plan.shots or (None, None)
+    read.require(X, plan.total_shots(len(np.unique(X, axis=0))))
+    pilot = pilot_probes(read.qubits, plan.register)
+    moments = read(X, pilot, pilot_shots, plan.pool)
+    # What is measured must not depend on settings that a user may change and then fit again.
+    goal = Goal(goal.targets, goal.weights, goal.classes)
+    paulis = pauli_moments([probe.means[rows] for probe in moments], read.qubits, plan.register)
+    doubt = float(np.mean([probe.doubt for probe in moments]))
+    sketch = best_fit([paulis._replace(doubt=doubt)], goal)
+    second = aimed_probes(sketch.weights[:, 0], plan.register, plan.aimed)
+    second += overlap_probes(X[rows], goal, sketch, plan.landmarks)
+    return pilot + second, moments + read(X, second, second_shots, plan.pool, plan.echo_shots)
+
+
+def feature_prior(qubits: int) -> np.ndarray:
+    """The size to expect of each outcome feature's weight, beside the others'."""
+    return np.r_[np.ones(qubits), np.full(len(feature_pairs(qubits)), _PAIR_PRIOR), 1]
 
 
 def pilot_probes(qubits: int, register: int) -> list[Probe]:

@@ -37,10 +37,14 @@ _MOST_STEPS = 25
 
 
 class Moments(NamedTuple):
-    """One probe's features: their means (rows, F), and covariance within a row (F, F), averaged."""
+    """One probe's features: their means (rows, F), and covariance within a row (F, F), averaged.
+
+    The true means differ from these by a covariance of about `doubt` times that one.
+    """
 
     means: np.ndarray
     covariance: np.ndarray
+    doubt: float = 0.0
 
 
 class Task(NamedTuple):
@@ -175,6 +179,7 @@ class _Problem:
         covariances = np.stack([probe.covariance for probe in moments]) * np.outer(prior, prior)
         variances, axes = np.linalg.eigh(covariances)
         self.variances, self.axes = variances.clip(min=0), prior[:, None] * axes
+        self.doubts = np.array([probe.doubt for probe in moments])[:, None] * self.variances
         self.centres = np.stack([probe.means.mean(axis=0) for probe in moments])
         self.features = np.empty((len(goal.targets), *self.centres.shape))
         for place, probe in enumerate(moments):
@@ -226,9 +231,14 @@ class _Problem:
         for step in range(_MOST_STEPS):
             used = np.flatnonzero(shares)
             features = self.features[:, used].reshape(len(self.features), -1)
+            doubts = _CURVATURE * self.doubts[used]
             steps = [
                 _NewtonStep(
-                    features, task, g, (penalty[used] / shares[used, None]).ravel(), self.goal
+                    features,
+                    task,
+                    g,
+                    (penalty[used] / shares[used, None] + doubts).ravel(),
+                    self.goal,
                 )
                 for task, g, penalty in zip(tasks, fitted, penalties, strict=True)
             ]
@@ -251,7 +261,8 @@ class _Problem:
         """The held-out error, plus the charge for the shots that a prediction would take."""
         goal = self.goal
         spreads = np.sqrt(np.sum(self.variances * fit.weights**2, axis=2)).sum(axis=1) + 1e-12
-        noises = spreads / math.sqrt(goal.shots or math.inf)
+        doubts = np.sum(self.doubts * fit.weights**2, axis=(1, 2))
+        noises = np.sqrt(spreads**2 / (goal.shots or math.inf) + doubts)
         if goal.classes:
             errors, efforts = np.zeros((2, len(self.row_weights)))
             for task, g, held_out, spread, noise in zip(
