@@ -1,0 +1,1 @@
+"""The probe classifier against FrugalSVC, the paper's programs and measured matrices."""
