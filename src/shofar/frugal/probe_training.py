@@ -16,7 +16,7 @@ from shofar.devices.executor import Limits
 from shofar.frugal.probe_reading import Reader
 from shofar.frugal.probe_rules import feature_pairs
 from shofar.frugal.probe_weights import Fit, Goal, Moments, best_fit, refit
-from shofar.kernels.cost import BudgetError, Prices
+from shofar.kernels.cost import BudgetError, Prices, request_cost
 from shofar.kernels.probes import BasisProbe, LocalProbe, OverlapProbe, Probe
 
 # A pair's weight is expected to be this much smaller than a single qubit's.
@@ -26,7 +26,8 @@ _SEARCH_ROWS = 1000
 _FEWEST_PROBES, _MOST_PROBES = 4, 11
 # The default budget on a device.
 _ROW_SHOTS, _MOST_SHOTS = 1000, 10**6
-_ECHO_SHOTS = 1000
+# The control circuit's most shots, and most repeats where a job's circuits all get the same.
+_ECHO_SHOTS, _ECHO_REPEATS = 1000, 8
 # On few qubits, functions of all of them at once are within reach, and landmarks supply those.
 _FEW_QUBITS, _LANDMARKS_ON_FEW, _LANDMARKS = 4, 8, 4
 # A row's budget pays for one more probe with each of this many shots.
@@ -66,11 +67,16 @@ def default_budget(rows: int, limits: Limits, device_budget: int | None) -> int:
 
 def _least_budget(rows: int, limits: Limits) -> int:
     # Two shots are the fewest that show a variance.
-    return rows * _FEWEST_PROBES * max(2, limits.min_shots)
+    return rows * _FEWEST_PROBES * math.ceil(max(2, limits.min_shots) / limits.step) * limits.step
 
 
 def plan_training(
-    rows: int, qubits: int, classes: int, budget: int | None, limits: Limits, prices: Prices
+    rows: int,
+    qubits: int,
+    classes: int,
+    budget: int | None,
+    limits: Limits,
+    prices: Prices,
 ) -> Plan:
     """The plan for a `budget` of shots in all, or the exact one for None."""
     aimed = 2 if classes > 2 else 1
@@ -99,18 +105,21 @@ def plan_training(
     if limits.equal_shots:
         second[:] = second.mean()
     pilot, second = _runnable(pilot, limits), _runnable(second, limits)
-    echo = echo - echo % int(second[0]) if limits.equal_shots else min(echo, limits.circuit_shots)
+    echo = min(echo, limits.circuit_shots)
+    if limits.equal_shots:
+        echo = min(echo // int(second[0]), _ECHO_REPEATS) * int(second[0])
     # Pooling also blurs faint differences, which a row's own shots show once there are enough.
     pool = each < _SHOTS_FOR_A_PROBE
     return Plan(register, aimed, landmarks, (pilot, second), echo * (echo >= least), pool)
 
 
-def _runnable(shots: np.ndarray, limits: Limits) -> np.ndarray:
-    """Rounded down to what the device runs with no padding."""
-    pieces = np.ceil(shots / limits.circuit_shots)
-    even = (shots + 1e-9) // pieces
-    whole = np.where(even >= limits.min_shots, even * pieces, (pieces - 1) * limits.circuit_shots)
-    return whole.astype(np.int64)
+def _runnable(wished: np.ndarray, limits: Limits) -> np.ndarray:
+    """One job's shots, rounded down to what the device runs with no padding."""
+    step = limits.step if limits.equal_shots else limits.unit(wished)
+    shots = (wished + 1e-9).astype(np.int64) // step * step
+    while shots.min() > step and request_cost(shots, limits).shots > shots.sum():
+        shots -= step
+    return shots
 
 
 class Trained(NamedTuple):

@@ -22,7 +22,6 @@ _CLEAR_LEAD = 1.25
 # The variance of a shot that is 0 or 1 is half trusted after this many shots, and another's after
 # that many.
 _WARM_UP, _VARIANCE_PRIOR = 200, 20
-_BOLDEST_STAKE = 2.0
 # A bettor whose log wealth is this low is given up. That is always valid, and saves most work.
 _RUIN = -14.0
 
@@ -73,8 +72,8 @@ class Bets:
         bets = np.outer(information, self.gaps)
         if rule.prior_variance is not None:
             # However small the variance, the worst outcome must not cost all of the wealth.
-            boldest = _BOLDEST_STAKE * planned.sum(axis=1) / np.abs(rule.weights).sum()
-            bets = np.minimum(bets, boldest[:, None])
+            worst = np.maximum(forecast, 1 - forecast) @ np.abs(rule.weights)
+            bets = np.minimum(bets, (planned.sum(axis=1) / worst)[:, None])
         settle_bets(log_wealth, bets, rule.weights, rule.offset, self.margin, *played)
         self._information[points] += information
         self._staked[points] += bets
