@@ -124,7 +124,31 @@ selection:
 
 frugal:
   delta: 0.01
-  predictions: 1500
+  predictions: 600
   headline: [circles, havlicek, moons, checkerboard]
+  coverage: {deltas: [0.05, 0.001], predictions: 20000}
+  planner: {targets: [0.95, 0.99], folds: 5, confidence: 0.95, seed_step: 2}
+
+probes:
+  datasets: [pima, saheart, mammographic, ionosphere, wisconsin, ecoli1, segment0, page-blocks0,
+    vowel0, haberman, spectfheart, yeast1]
+  paper_datasets: [circles, havlicek, moons, checkerboard]
+  embeddings: [angle, iqp]
+  seeds: 4
+  delta: 0.01
+  split: {train: 200, test: 300, qubits: 6, scale: 0.5}
+  prediction_shots:
+    probes: [4, 16, 64, 256, 1024, 4096]
+    rivals: [4, 16, 64, 256, 1024, 4096, 16384, 65536, 262144, 1048576]
+  training_shots:
+    probes: [2000, 6000, 20000, 60000, 200000]
+    rivals: [6000, 20000, 60000, 200000, 600000, 2000000, 20000000]
+  wide:
+    datasets: [ionosphere, dermatology, spectfheart, splice]
+    embeddings: [angle, chain]
+    seeds: 2
+    train: 200
+    test: 200
+    train_budget: 300000
+    max_shots: 1000
   coverage: {deltas: [0.05, 0.001], predictions: 100000}
-  planner: {targets: [0.95, 0.99], folds: 5, confidence: 0.95}

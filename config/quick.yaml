@@ -30,4 +30,15 @@ selection:
   shots: {datasets: [wine], k: [2, 3]}
 
 frugal:
-  coverage: {predictions: 4000}
+  coverage: {predictions: 2000}
+
+probes:
+  datasets: [wisconsin]
+  paper_datasets: [circles]
+  embeddings: [angle]
+  seeds: 2
+  split: {train: 60, test: 60, qubits: 3}
+  prediction_shots: {probes: [4, 64, 1024], rivals: [4, 64, 1024, 65536]}
+  training_shots: {probes: [2000, 60000], rivals: [2000, 60000, 2000000]}
+  wide: {datasets: [ionosphere], embeddings: [chain], seeds: 1, train: 60, test: 40, train_budget: 30000}
+  coverage: {predictions: 1000}

@@ -2,7 +2,7 @@ from shofar.papers.workflow.record import record_launch
 
 PUBLISHED = sorted((ROOT / "config" / "published").glob("*.yaml"))
 PAGES = ["README", "classifiers", "adiabatic", "methods", "ledger", "exhibits", "headline"]
-STUDIES = [rules.classifiers, rules.frugal, rules.adiabatic, rules.selection]
+STUDIES = [rules.classifiers, rules.frugal, rules.probes, rules.adiabatic, rules.selection]
 
 
 onstart:

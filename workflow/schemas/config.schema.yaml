@@ -39,7 +39,7 @@ properties:
         embedding:
           description: Built-in embeddings joined by "+" (left first), or "module:function".
           type: string
-          pattern: "^((angle|iqp)(\\+(angle|iqp))*|[\\w.]+:\\w+)$"
+          pattern: "^((angle|iqp|chain)(\\+(angle|iqp|chain))*|[\\w.]+:\\w+)$"
         C: {description: Replaces classifiers.C for this dataset., type: number, exclusiveMinimum: 0}
         margin:
           description: Table 1's bounds take this γ where γ* is larger.
