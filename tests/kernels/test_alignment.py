@@ -101,6 +101,15 @@ def test_training_finds_the_one_feature_that_matters_among_many_registers(target
     assert scale[6] > 3 * np.delete(scale, 6).max()
 
 
+def test_training_stays_within_the_circuits_domain():
+    X = np.linspace(-1, 1, 30)[:, None]
+    kernel = FidelityKernel(lambda x, wires: qml.RY(np.arccos(x[0]), 0), scale=0.5)
+    assert 0.9 < align(kernel, X, X[:, 0] > 0, centered=False).scale[0] <= 1
+    assert list(assess_kernel(kernel, X, X[:, 0] > 0).concentration.scale) == [1 / 8, 1 / 4, 0.5, 1]
+    with pytest.raises(ValueError, match="NaN"):
+        align(kernel, 3 * X, X[:, 0] > 0)
+
+
 def test_bloch_cotangents_give_the_slope_of_a_function_of_bloch_vectors():
     X, slopes, circuit = points(4, 3), points(12, 3).reshape(4, 3, 3), resolve("iqp+angle")
 

@@ -120,6 +120,25 @@ def test_the_projected_kernel_matches_pennylanes_reduced_states(embedding, qubit
     np.testing.assert_allclose(kernel(points[:1], points), expected[:1], atol=1e-12)
 
 
+def test_the_peers_own_results_are_reproduced():
+    """The numbers are from qiskit-machine-learning 0.9.1 and sQUlearn 0.12.0."""
+    library = pytest.importorskip("qiskit.circuit.library")
+    matrix = FidelityKernel(library.zz_feature_map(2))([[0.1, 0.7], [0.5, -0.3], [-0.8, 0.2]])
+    np.testing.assert_allclose(matrix[np.triu_indices(3, 1)], [0.16277322, 0.44842071, 0.17832243])
+
+    def yz_cx(x, wires, weights):
+        for wire in wires:
+            qml.RY(weights[2 * wire] + x[wire], wire)
+            qml.RZ(weights[2 * wire + 1] + x[wire], wire)
+        qml.CNOT([0, 1])
+
+    train, new = np.split(np.random.default_rng(0).uniform(-1, 1, size=(30, 2)), [24])
+    kernel = ProjectedKernel(yz_cx, weights=[0.1, 0.2, 0.3, 0.4])
+    ridge = KernelRidge(0.01, kernel="precomputed").fit(kernel(train), train[:, 0] ** 2)
+    expected = [0.58178185, 0.36367163, 0.56420396, 0.08174081, 0.03356209, 0.33096631]
+    np.testing.assert_allclose(ridge.predict(kernel(new, train)), expected, atol=1e-8)
+
+
 @pytest.mark.parametrize(("qubits", "on_device"), [(3, True), (3, False), (40, False)])
 def test_measured_bloch_vectors_scatter_around_the_exact_ones(qubits, on_device):
     kernel = ProjectedKernel("chain+angle", qubits=qubits)

@@ -1,8 +1,10 @@
 """Train an embedding for the fewest shots that a `ProbeClassifier` takes at a given accuracy."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import compress
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,8 +46,8 @@ def train_for_shots(
     """A copy of `kernel` on which a `ProbeClassifier` reaches `accuracy` in the fewest shots.
 
     Exact gradients train four candidates, each for a classifier that reads single qubits with a
-    fixed number of shots. Three-fold cross-validation of the whole procedure then compares their
-    certified predictions with the untrained kernel's. It spends no shots on the device.
+    fixed number of shots. Three-fold cross-validation gives their accuracies and the untrained
+    kernel's, and the cheapest that is accurate enough wins. It spends no shots on the device.
 
     Parameters
     ----------
@@ -70,35 +72,35 @@ def train_for_shots(
     rng = np.random.default_rng(random_state)
     points, labels = sample_rows(X, y, rows, rng)
     check_classification_targets(labels)
-    whole, seed = Parameters(kernel, points, train), int(rng.integers(2**31))
-    simulated = clone(kernel).set_params(device=None)
+    seed = int(rng.integers(2**31))
 
-    right, shots = np.zeros((2, 1 + len(_CANDIDATES)))
+    def trials(seen: np.ndarray, asked: np.ndarray) -> Iterator[tuple[FidelityKernel, Any]]:
+        parameters = Parameters(kernel, points[seen], train)
+        trained = (_train(parameters, labels[seen], *candidate) for candidate in _CANDIDATES)
+        for candidate in [clone(kernel), *trained]:
+            model = ProbeClassifier(clone(candidate).set_params(device=None), random_state=seed)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                measured = model.fit(points[seen], labels[seen]).measure(points[asked])
+            yield candidate, measured
+
+    reached = np.zeros(1 + len(_CANDIDATES))
     for seen, held in StratifiedKFold(_FOLDS, shuffle=True, random_state=seed).split(
         points, labels
     ):
-        fold = Parameters(simulated, points[seen], train)
-        trained = (_train(fold, labels[seen], *candidate) for candidate in _CANDIDATES)
-        for place, candidate in enumerate([simulated, *trained]):
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                model = ProbeClassifier(candidate, random_state=seed).fit(
-                    points[seen], labels[seen]
-                )
-                measured = model.measure(points[held])
-            right[place] += np.sum(measured["label"] == labels[held])
-            shots[place] += measured["shots"].sum()
-
-    reached = right / len(labels)
+        right = [np.sum(measured["label"] == labels[held]) for _, measured in trials(seen, held)]
+        reached += np.array(right) / len(labels)
     wanted = reached[0] - _SLACK if accuracy is None else accuracy
-    if reached.max() < wanted:
+    if reached.max() < wanted - 1e-12:
         warnings.warn(
             f"no embedding reached a held-out accuracy of {wanted:.1%}; this one has "
             f"{reached.max():.1%}",
             AccuracyWarning,
             stacklevel=2,
         )
-    best = np.where(reached >= min(wanted, reached.max()) - 1e-12, shots, np.inf).argmin()
-    return _train(whole, labels, *_CANDIDATES[best - 1]) if best else clone(kernel)
+    # A fit on all rows may choose a far dearer model than the folds did, so its own shots count.
+    every = np.arange(len(labels))
+    passed = compress(trials(every, every), reached >= min(wanted, reached.max()) - 1e-12)
+    return min(passed, key=lambda trial: trial[1]["shots"].sum())[0]
 
 
 def _train(parameters: Parameters, labels: np.ndarray, shots: int, hold: float) -> FidelityKernel:

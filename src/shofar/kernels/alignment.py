@@ -16,6 +16,7 @@ from shofar.kernels.base import Seed
 from shofar.kernels.embeddings import resolve
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.simulator.gradients import Differentiated
+from shofar.simulator.states import NormError
 
 _FIRST_TURN = 0.25  # radians
 
@@ -138,8 +139,18 @@ class Parameters:
         # L-BFGS opens with a step of length 1, which must not leap to a far-off optimum.
         unit = _FIRST_TURN / self.radians
 
+        seen: list[float] = []
+
         def in_units(position: np.ndarray) -> tuple[float, np.ndarray]:
-            value, gradient = loss(position * unit)
+            try:
+                with np.errstate(invalid="ignore"):
+                    value, gradient = loss(position * unit)
+            except NormError:
+                if not seen:
+                    raise
+                # The step left the circuit's domain, as of an arccos. A worse loss shortens it.
+                return seen[0], np.zeros_like(position)
+            seen.append(value)
             return value, gradient * unit
 
         bounds = [(0 if index < self._scales else None, None) for index in range(len(unit))]

@@ -1,6 +1,7 @@
 """Is this kernel worth a device? What the simulator can tell before any shot is paid for."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from shofar.kernels.alignment import alignment, sample_rows
 from shofar.kernels.base import Seed
 from shofar.kernels.embeddings import is_named
 from shofar.kernels.fidelity import FidelityKernel
+from shofar.simulator.states import MemoryLimitError, NormError
 
 _SCALES = (0.25, 0.5, 1, 2, 4)
 _WIDTHS = 4
@@ -45,6 +47,13 @@ class Assessment:
     concentration : DataFrame of qubits, scale, mean, spread, alignment and entry_shots, on up to
         64 rows. A named embedding is also tried on its first features alone.
     classical : DataFrame of kernel, alignment, accuracy and geometric_difference.
+
+    Examples
+    --------
+    >>> X = np.linspace(-1, 1, 20)[:, None]
+    >>> report = assess_kernel(FidelityKernel("angle"), X, X[:, 0] > 0)
+    >>> report.accuracy, report.concentration.shape, report.classical.shape
+    (1.0, (5, 6), (7, 4))
     """
 
     verdict: Verdict
@@ -183,7 +192,11 @@ def _concentration(kernel: FidelityKernel, X: np.ndarray, labels: np.ndarray) ->
         scale = kernel.scale if np.ndim(kernel.scale) == 0 else np.asarray(kernel.scale)[kept]
         for factor in _SCALES:
             variant = clone(kernel).set_params(qubits=width, scale=factor * scale)
-            table.append(_entries(variant, variant.exact(X[:, kept]), labels, width))
+            if width < qubits:
+                variant.set_params(readout=None)
+            # Another scale may leave the circuit's domain, or the simulator's reach.
+            with suppress(MemoryLimitError, NormError), np.errstate(invalid="ignore"):
+                table.append(_entries(variant, variant.exact(X[:, kept]), labels, width))
     return pd.DataFrame(table)
 
 

@@ -29,6 +29,12 @@ class Simulation:
     qubits : the most that are simulated together.
     bond : the widest bond of a matrix product state, or None if state vectors serve.
     error : no entry is further than this from the circuit's own, apart from rounding.
+
+    Examples
+    --------
+    >>> from shofar import FidelityKernel
+    >>> FidelityKernel("iqp").simulation(np.ones((3, 5)))
+    Simulation(qubits=5, bond=None, error=0.0)
     """
 
     qubits: int
@@ -47,6 +53,10 @@ def fidelities(
     """|⟨φ(x)|φ(y)⟩|² for each row x of X and y of Y. Without Y it is exactly symmetric.
 
     Registers of wires that no gate joins are simulated apart, and their fidelities multiplied.
+    The shapes are (rows, features) and (columns, features), and the result (rows, columns).
+
+    >>> fidelities("angle", [[0.0]], [[0.0], [np.pi / 2]]).round(3)
+    array([[1. , 0.5]])
     """
     X = np.asarray(X, dtype=float)
     Y = None if Y is None else np.asarray(Y, dtype=float)

@@ -1,7 +1,7 @@
 """What probes read from simulated states: exact distributions, and shots drawn from them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pennylane as qml
@@ -50,7 +50,7 @@ class Outcomes:
         self._traces = trace(circuit, X, noise.qubits)
         too_wide = not states_fit(min(len(X), _FEW_ROWS), noise.qubits, memory_gb)
         self.chained = too_wide or is_shallow(self._traces, self._wires)
-        self._sites = lru_cache(_KEPT_BLOCKS)(self._prepare_sites)
+        self._kept: dict[tuple[int, range], list[np.ndarray]] = {}
         self._steps = {
             row: [
                 step._replace(parameters=tuple(pick(p, slice(at, at + 1)) for p in step.parameters))
@@ -107,8 +107,12 @@ class Outcomes:
     def _blocks(self, probe: int) -> list[range]:
         return self._register(probe).blocks(self._points, _BLOCK_ENTRIES)
 
-    def _prepare_sites(self, probe: int, block: range) -> list[np.ndarray]:
-        return canonical(self._register(probe).chains(block))
+    def _sites(self, probe: int, block: range) -> list[np.ndarray]:
+        """The first blocks are kept, since each round of a prediction asks for them again."""
+        sites = self._kept.get((probe, block)) or canonical(self._register(probe).chains(block))
+        if len(self._kept) < _KEPT_BLOCKS:
+            self._kept[probe, block] = sites
+        return sites
 
     def _chain_moments(self, probe: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         terms = (*zip(self._wires), *map(tuple, np.asarray(pairs).tolist()))

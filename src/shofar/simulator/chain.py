@@ -20,7 +20,7 @@ MAX_BOND = 64
 _MAX_WORK = 2e8  # multiplications in one point's factorisations: about a second
 _FREE_BOND = 4  # cheaper to carry than to compress
 _CHUNK_ENTRIES = 2**21
-_BLOCK_SIDE = 90  # points times bond: a block of pairs then stays in the processor's cache
+_BLOCK_SIDE = 100  # points times bond: a block of pairs then stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,19 @@ class Chains:
 
 
 def prepare_chains(
-    traces: list[Trace], wires: list[int], points: range, tolerance: float, memory_gb: float
+    traces: list[Trace],
+    wires: list[int],
+    points: range,
+    tolerance: float,
+    memory_gb: float,
+    bond: int = MAX_BOND,
 ) -> Chains:
-    """The states of some traced points on `wires`, each within `tolerance` in trace distance."""
+    """The states of some traced points on `wires`, each within `tolerance` in trace distance.
+
+    Unless the `bond` is known to stay small, one point goes first, for a quick refusal.
+    """
     parts: list[tuple[np.ndarray, Chains]] = []
-    # One point goes first, so that a circuit past reach is refused after little work.
-    done, size = 0, 1
+    done, size = 0, max(1, _CHUNK_ENTRIES // (2 * len(wires) * bond**2) * (bond <= _FREE_BOND))
     while chunk := points[done : done + size]:
         for rows, steps in restrict(traces, wires, chunk):
             parts.append((done + rows, _Evolution(len(wires), len(rows), tolerance).run(steps)))

@@ -31,7 +31,9 @@ class Register:
         return self.chains(points)
 
     def chains(self, points: range) -> Chains:
-        return prepare_chains(self.traces, self.wires, points, self.tolerance or 0, self.memory_gb)
+        return prepare_chains(
+            self.traces, self.wires, points, self.tolerance or 0, self.memory_gb, self.bond()
+        )
 
     def blocks(self, points: range, amplitudes: int) -> list[range]:
         """`points` in parts whose states take about that many numbers at most."""

@@ -22,6 +22,10 @@ class MemoryLimitError(ValueError):
     """The states, or the kernel matrix, would not fit in the memory allowed."""
 
 
+class NormError(ValueError):
+    """A circuit gave something that is not a state."""
+
+
 def states(
     circuit: Circuit, X: ArrayLike, qubits: int | None = None, memory_gb: float = MEMORY_GB
 ) -> np.ndarray:
@@ -45,7 +49,7 @@ def prepare(traces: list[Trace], wires: list[int], points: range) -> np.ndarray:
 
 def require_unit_norms(norms: np.ndarray) -> None:
     if not (np.abs(norms - 1) < 1e-6).all():
-        raise ValueError(
+        raise NormError(
             "the embedding gives a state whose norm is not 1: "
             "one of its angles is NaN or infinite, or a gate is not unitary"
         )
