@@ -25,12 +25,12 @@ FIRST_STEP = 0.25  # as in `align`
 
 
 def layered(x, wires, weights):
-    """A user's circuit: each layer is the point, trained rotations and a chain of trained ones."""
+    """A user's circuit: each layer is the point, trained rotations and a ring of trained ones."""
     for layer in range(2):
         for wire in wires:
             qml.RY(x[wire], wire)
             qml.RZ(weights[layer, 0, wire], wire)
-        for first, second in pairwise(wires):
+        for first, second in pairwise([*wires, 0]):
             qml.CRX(weights[layer, 1, first], [first, second])
 
 
@@ -48,9 +48,8 @@ def in_qiskit(qubits, count):
         for wire in wires:
             circuit.ry(x[wire], wire)
             circuit.rz(weights[0, wire], wire)
-        for first, second in pairwise(wires):
+        for first, second in pairwise([*wires, 0]):
             circuit.crx(weights[1, first], first, second)
-        circuit.rz(0 * weights[1, -1], 0)  # unused, but every parameter must appear
     return circuit, p
 
 
@@ -153,7 +152,7 @@ def measure():
     weights = np.random.default_rng(0).normal(size=(2, 2, 8))
     cases = {
         "8 scales of IQP": (FidelityKernel("iqp", np.full(8, 0.3)), X, "scale"),
-        "30 weights of an own circuit": (
+        "32 weights of an own circuit": (
             FidelityKernel(layered, weights=weights),
             X / 2,
             "weights",

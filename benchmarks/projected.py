@@ -1,4 +1,4 @@
-"""`ProjectedKernel` beside sQUlearn's, on its two quick exact simulators."""
+"""`ProjectedKernel` beside sQUlearn's, on its quickest exact simulator."""
 
 from functools import partial
 
@@ -13,9 +13,9 @@ from shofar import ProjectedKernel
 QUBITS, ROWS = 10, 500
 
 
-def with_squlearn(executor, name, X):
+def with_squlearn(name, X):
     circuit = QiskitEncodingCircuit(in_qiskit(name, X.shape[1]))
-    kernel = squlearn.kernel.ProjectedQuantumKernel(circuit, squlearn.Executor(executor), gamma=0.5)
+    kernel = squlearn.kernel.ProjectedQuantumKernel(circuit, squlearn.Executor("qulacs"), gamma=0.5)
     return kernel.evaluate(X)
 
 
@@ -23,8 +23,6 @@ def measure():
     X = 0.3 * points(ROWS, QUBITS)[0]
     for name, embedding in ("IQP", "iqp"), ("Own circuit", own_circuit):
         seconds, ours = timed(partial(ProjectedKernel(embedding), X))
-        results = []
-        for executor in "qulacs", "pennylane":
-            peer_seconds, theirs = timed(partial(with_squlearn, executor, name, X))
-            results.append((peer_seconds, f"{versioned('squlearn')}, {executor}", ours - theirs))
-        yield fastest(f"{name}, {QUBITS} qubits × {ROWS} points", seconds, results, 1e-10, 10)
+        peer_seconds, theirs = timed(partial(with_squlearn, name, X))
+        result = peer_seconds, f"{versioned('squlearn')}, Qulacs", ours - theirs
+        yield fastest(f"{name}, {QUBITS} qubits × {ROWS} points", seconds, [result], 1e-10, 10)

@@ -15,10 +15,10 @@ from shofar.estimators.base import natural_scale
 from shofar.estimators.embedding_training import train_for_shots
 
 TABLES = (
-    *("pima", "saheart", "mammographic", "ionosphere", "wisconsin", "ecoli1"),
-    *("segment0", "page-blocks0", "vowel0", "haberman", "spectfheart", "yeast1"),
+    *("abalone9-18", "appendicitis", "balance", "car", "dermatology"),
+    *("glass0", "hayes-roth", "newthyroid", "splice", "tae"),
 )
-SEEDS = (0, 1)
+SEEDS = (2, 3)
 STARTS = (("angle", 0.5), ("iqp", 0.5), ("angle", "default"))
 TRAININGS = {"none": lambda kernel, X, y: kernel, "align": align, "shots": train_for_shots}
 
