@@ -59,6 +59,31 @@ def layered(x, wires, weights):
     qml.AngleEmbedding(x, wires)
 
 
+def test_a_template_that_needs_plain_weights_still_runs_on_all_points_at_once():
+    calls = []
+
+    def template(x, wires, weights):
+        calls.append(x)
+        qml.AngleEmbedding(x, wires)
+        qml.BasicEntanglerLayers(weights, wires, rotation=qml.RY)
+        qml.AngleEmbedding(x, wires)
+
+    def written_out(x, wires, weights):
+        qml.AngleEmbedding(x, wires)
+        qml.AngleEmbedding(weights[0], wires, rotation="Y")
+        qml.CNOT(wires)
+        qml.AngleEmbedding(x, wires)
+
+    X = points(100, 2)
+    first, second = (
+        align(FidelityKernel(circuit, weights=[[0.3, 0.6]]), X, X[:, 0] > 0, steps=2).weights
+        for circuit in (template, written_out)
+    )
+    np.testing.assert_allclose(first, second, atol=1e-6)
+    assert np.abs(first - [0.3, 0.6]).max() > 0.01
+    assert len(calls) < 100
+
+
 def test_alignment_is_pennylanes():
     X, kernel = points(8, 2), FidelityKernel()
     y = np.sign(X[:, 0])

@@ -16,6 +16,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 _REDUCTIONS = {np.sum, np.prod, np.mean, np.std, np.max, np.min, np.any, np.all, np.linalg.norm}
 # Functions that act on each element, and how many arguments they then take.
 _ELEMENTWISE = {np.where: 3, np.clip: 3, np.isclose: 2, np.real: 1, np.imag: 1, np.round: 1}
+_FEW_VALUES = 4  # points for each value, at the least
 
 
 class Unstackable(BaseException):
@@ -27,6 +28,13 @@ class Branch(Unstackable):
 
     def __init__(self, taken: np.ndarray) -> None:
         self.taken = taken
+
+
+class FewValues(Unstackable):
+    """The circuit needs a plain array, which is the same for the points of each of `groups`."""
+
+    def __init__(self, groups: np.ndarray) -> None:
+        self.groups = groups
 
 
 class Stacked(NDArrayOperatorsMixin):
@@ -62,7 +70,17 @@ class Stacked(NDArrayOperatorsMixin):
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise Unstackable
 
-    __array__ = __float__ = __int__ = __index__ = __complex__ = __setitem__ = _refuse
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        # Weights under training take few values, and some templates insist on plain ones.
+        flat = self.values.reshape(len(self.values), -1)
+        kinds, groups = np.unique(flat, axis=0, return_inverse=True)
+        if len(kinds) * _FEW_VALUES > len(flat):
+            raise Unstackable
+        if len(kinds) > 1:
+            raise FewValues(groups)
+        return np.array(self.values[0], dtype=dtype)
+
+    __float__ = __int__ = __index__ = __complex__ = __setitem__ = _refuse
     __hash__ = __str__ = __format__ = _refuse
 
     def __getattr__(self, name: str) -> Callable[..., Any]:

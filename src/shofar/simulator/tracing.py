@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qml
 
-from shofar.simulator.stacked import Branch, Stacked, Unstackable
+from shofar.simulator.stacked import Branch, FewValues, Stacked, Unstackable
 
 _MAX_BRANCH_DEPTH = 4
 Circuit = Callable[[Any, Sequence[int]], Any]
@@ -66,26 +66,35 @@ def _together(lowered: Callable, X: np.ndarray, rows: np.ndarray, depth: int) ->
             yield from _together(lowered, X, rows[branch.taken], depth - 1)
             yield from _together(lowered, X, rows[~branch.taken], depth - 1)
             return
+    except FewValues as few:
+        if depth:
+            groups = (rows[few.groups == group] for group in range(few.groups.max() + 1))
+            yield from _pooled(t for own in groups for t in _together(lowered, X, own, depth - 1))
+            return
     except (Unstackable, Exception):
         pass  # a real fault in the circuit recurs below, as its author would see it
-    yield from _one_by_one(lowered, X, rows)
+    yield from _pooled(Trace(np.array([row]), lowered(X[row].copy())) for row in rows)
 
 
-def _one_by_one(lowered: Callable, X: np.ndarray, rows: np.ndarray) -> Iterator[Trace]:
-    paths: dict[tuple, dict[int, list[Step]]] = defaultdict(dict)
-    for row in rows:
-        steps = lowered(X[row].copy())
-        paths[_path(steps)][row] = steps
-    for points in paths.values():
-        steps = [_stack(*alike) for alike in zip(*points.values(), strict=True)]
-        yield Trace(np.array(list(points)), steps)
+def _pooled(traces: Iterable[Trace]) -> Iterator[Trace]:
+    """One trace for each path."""
+    paths: dict[tuple, list[Trace]] = defaultdict(list)
+    for part in traces:
+        paths[_path(part.steps)].append(part)
+    for parts in paths.values():
+        rows, sizes = np.concatenate([p.rows for p in parts]), [len(p.rows) for p in parts]
+        order = rows.argsort()
+        alike = zip(*(part.steps for part in parts), strict=True)
+        yield Trace(rows[order], [_stack(steps, sizes, order) for steps in alike])
 
 
-def _stack(first: Step, *others: Step) -> Step:
-    if not (others and first.parameters):
-        return first
-    parameters = zip(first.parameters, *(step.parameters for step in others), strict=True)
-    return first._replace(parameters=tuple(map(np.concatenate, parameters)))
+def _stack(steps: Sequence[Step], sizes: list[int], order: np.ndarray) -> Step:
+    def join(values: Sequence[np.ndarray]) -> np.ndarray:
+        pairs = zip(values, sizes, strict=True)
+        return np.concatenate([v if len(v) == n else v.repeat(n, axis=0) for v, n in pairs])[order]
+
+    parameters = zip(*(step.parameters for step in steps), strict=True)
+    return steps[0]._replace(parameters=tuple(map(join, parameters)))
 
 
 def _path(steps: list[Step]) -> tuple:
