@@ -40,7 +40,7 @@ def brief(monkeypatch):
     monkeypatch.setattr("shofar.app.analysis._PREDICTIONS", 200)
     monkeypatch.setattr("shofar.app.scoring._RBF_FOLDS", 1)
     monkeypatch.setattr("shofar.app.search._FOLDS", 2)
-    monkeypatch.setattr("shofar.app.search._FINALISTS", 1)
+    monkeypatch.setattr("shofar.app.search._STRETCHES", [[1]])
     monkeypatch.setattr(Analysis, "_plots", lambda self: {})
 
 

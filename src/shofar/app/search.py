@@ -33,10 +33,10 @@ _PRICE_OF_ENTANGLING = 0.005
 # Distances grow with the root of the number of features, so each scale is divided by it.
 _SCALES = (0.7, 1.0, 1.4, 2.0, 2.8)
 _COSTS = (0.5, 4.0, 32.0)
-_FINALISTS = 3
+# Probes take far fewer shots at scales above an SVM's best: these, for each of the best kernels.
+_STRETCHES = ((1, 1.4, 2), (1, 1.4))
 # The other classifiers take a hundred times the probes' shots, and must be this far ahead to win.
 _LEAD = 0.03
-_KERNEL = ["embedding", "qubits", "scale"]
 
 
 def search(whole: Split, min_shots: int, workers: Workers) -> dict[str, Any]:
@@ -60,8 +60,7 @@ def search(whole: Split, min_shots: int, workers: Workers) -> dict[str, Any]:
     if screen.empty:
         raise MemoryLimitError("the embedding is too wide to tune on the simulator; lower --qubits")
     ranked = screen.loc[_value(screen, settings).sort_values(ascending=False, kind="stable").index]
-    finalists = ranked.drop_duplicates(["embedding", "qubits"]).head(_FINALISTS)
-    choices = [Choice(first, *row) for row in finalists[[*_KERNEL, "C"]].itertuples(index=False)]
+    choices = _finalists(ranked, first, embeddings[0])
 
     def run(choices: list[Choice], settings: Settings) -> pd.DataFrame:
         tasks = [
@@ -116,6 +115,20 @@ def make_folds(whole: Split) -> list[Split]:
         if len(seen) >= _VALIDATION_ROWS and (not whole.imbalanced or rarest >= 100):
             break
     return folds
+
+
+def _finalists(ranked: pd.DataFrame, classifier: str, plainest: str) -> list[Choice]:
+    """The best kernels of the screen, of which one has the `plainest` embedding."""
+    kernels = ranked.drop_duplicates(["embedding", "qubits"])[["embedding", "qubits", "scale", "C"]]
+    best, *others = (Choice(classifier, *row) for row in kernels.itertuples(index=False))
+    if classifier != "probe":
+        return [best]
+    others = [other for other in others if plainest in (best.embedding, other.embedding)]
+    return [
+        replace(choice, scale=round(choice.scale * stretch, 3))
+        for choice, stretches in zip([best, *others], _STRETCHES, strict=False)
+        for stretch in stretches
+    ]
 
 
 def _sizes(whole: Split) -> list[int]:
