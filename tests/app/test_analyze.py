@@ -102,6 +102,12 @@ def test_the_headline_is_the_held_out_score_and_the_saved_models_cost(tmp_path, 
     assert html.escape(found.page) in found._repr_html_()
 
 
+def test_a_polars_frame_gives_the_same_model(table, brief):
+    frames = table, pytest.importorskip("polars").from_pandas(table)
+    first, second = (analyze(each, "kind", qubits=1, **QUICK).model for each in frames)
+    assert first.to_json() == second.to_json()
+
+
 @pytest.mark.parametrize(("name", "group"), [("patient", ()), ("x9", ()), ("x9", "x9")])
 def test_visits_of_one_patient_do_not_give_away_a_coin_toss(name, group, brief):
     rng, patient = np.random.default_rng(0), np.arange(400) // 4

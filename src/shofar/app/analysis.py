@@ -16,7 +16,7 @@ from sklearn.metrics import auc, roc_curve
 from shofar.app.encoding import encode
 from shofar.app.model import MatrixColumns, Model, check_matrix, describe_cost, priced
 from shofar.app.report import Analysis, describe_kernel
-from shofar.app.rows import LEAST_PER_CLASS, labelled_rows, read_labelled
+from shofar.app.rows import LEAST_PER_CLASS, as_source, labelled_rows, read_labelled
 from shofar.app.scoring import accuracies, criterion, interval, rbf_guesses, summarise
 from shofar.app.search import candidates, search
 from shofar.app.settings import DEVICE_BUDGET, Settings
@@ -47,7 +47,7 @@ from shofar.kernels.probes import OverlapProbe
 from shofar.simulator.states import MemoryLimitError
 from shofar.streams import stream
 from shofar.svm.voting import vote
-from shofar.tables.names import find_column
+from shofar.tables.names import find_column, tidy
 from shofar.tables.read import Source
 
 _TEST_FOLDS = 4
@@ -93,20 +93,20 @@ def analyze(
     >>> found.score > 0.85, found.model.predict(table.iloc[[0, 60]])["label"].tolist()
     (True, [0, 1])
     """
-    chosen = Settings(**settings)
+    table, chosen = as_source(table), Settings(**settings)
     if device is not None:
         if not isinstance(device, Backend):
             device = Backend(device, budget=chosen.budget or DEVICE_BUDGET)
         budgets = [budget for budget in (chosen.budget, device.budget) if budget is not None]
         chosen = replace(chosen, budget=min(budgets, default=DEVICE_BUDGET))
     with recording() as notes:
-        typed, label = read_labelled(table, label, chosen)
+        typed, label = read_labelled(table, str(label), chosen)
         study = Study(typed, label, chosen, gram, Workers(cores), device, device and device.name)
         found = study.run(study.search(), "the table", notes)
     for text in found.notes:
         warnings.warn(text, stacklevel=2)
     if isinstance(table, pd.DataFrame) and found.classes:
-        own = table.iloc[typed.index - 1, [str(name).strip() for name in table].index(label)]
+        own = table.iloc[typed.index - 1, [tidy(str(name)) for name in table].index(label)]
         found.model.labels.update(zip(typed[label][::-1], own[::-1], strict=True))
     return found
 
@@ -403,7 +403,8 @@ def _test(
     usual, curve = trial["shots"].mean(), []
     steps = float(_CURVE_STEP) ** np.arange(2 - _CURVE_POINTS, 2)
     if adaptive(model):
-        trying = deepcopy(model)
+        # In one round every row takes the cap, so the curve's shots are a value for --max-shots.
+        trying = deepcopy(model).set_params(rounds=1)
         for cap in np.unique(np.ceil(usual * steps).clip(1).astype(int)):
             scores = summarise(
                 trying.set_params(max_shots=cap).measure(X, rng).assign(truth=truth), shares

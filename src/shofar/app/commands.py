@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, fields
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,7 +48,11 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*([eE][+-]?\d+)?$)")
 
 def run(options: Namespace) -> None:
     command = {"analyze": _analyze, "predict": _predict, "select": _select, "counts": _counts}
-    with recording(lambda text: _say(f"note: {text}")) as notes, closing(_Bars()) as bars:
+    with (
+        recording(lambda text: _say(f"note: {text}")) as notes,
+        closing(_Bars()) as bars,
+        TemporaryDirectory() as options.scratch,
+    ):
         options.notes, options.workers = notes, Workers(getattr(options, "cores", 1), bars)
         command[options.command](options)
 
@@ -237,7 +242,7 @@ def _embedding_source(embedding: str | None) -> str | None:
 
 
 def _open_device(options: Namespace) -> "Backend | None":
-    """The device with its limits and prices, to plan with. `_paying` gives it a folder."""
+    """The device with its limits and prices, to plan with. `_paying` gives it its counts."""
     device = options.device
     if device is None:
         for name in (*_LIMITS.values(), *_PRICES.values()):
@@ -252,7 +257,7 @@ def _open_device(options: Namespace) -> "Backend | None":
         if not callable(make):
             raise ValueError(f"{device!r} must be a function that returns the device")
         device = make()
-    return _backend(device, options, budget=_budget(options))
+    return _backend(device, options, budget=_budget(options), folder=options.scratch)
 
 
 def _backend(device: Any, options: Namespace, **account: Any) -> "Backend":
@@ -264,7 +269,7 @@ def _backend(device: Any, options: Namespace, **account: Any) -> "Backend":
 
 
 def _counts_folder(workspace: Path, device: str) -> Path:
-    """One folder for each device. Release 0.1 had one for each analysis, and its latest goes on."""
+    """One folder a device. The first release had one an analysis, and its latest goes on."""
     name = _short(repr(device).encode())
     kept = list(workspace.glob(f"counts/*/{name}/counts.sqlite"))
     latest = max(kept, key=lambda path: path.stat().st_mtime, default=None)

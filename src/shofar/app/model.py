@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from shofar.app.encoding import Category, Feature, Number, encode, export_feature, restore_feature
+from shofar.app.rows import as_source
 from shofar.app.training import adaptive, least_cap
 from shofar.app.workers import Workers
 from shofar.estimators.saving import restore
@@ -63,7 +64,7 @@ class Model:
         (new points, rows of that matrix). See `analyze` for an example.
         """
         if self.matrix is None:
-            prediction = Prediction(self, table, **options)
+            prediction = Prediction(self, table := as_source(table), **options)
             measured = prediction.run(prediction.device, Workers(1))
             if isinstance(table, pd.DataFrame):
                 measured.index = table.index[measured.index - 1]
@@ -175,7 +176,7 @@ class Prediction:
         self.points = encode(model.features, table)
         strangers = [feature.strangers(table[feature.name]) for feature in model.features]
         self._strange = np.any(strangers, axis=0)
-        # As release 0.1 knew a request, so that its unfinished counts are found.
+        # As the first release knew a request, so that its unfinished counts are found.
         weights = getattr(estimator, "support_beta_", None)
         self._weights = (
             model.classifiers[classifier or model.recommended]

@@ -4,6 +4,9 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,8 +64,8 @@ class Rows:
         """Each row's fold. Every fold gets its share of each class, or of each range of values."""
         group = pd.factorize(self.groups)[0]
         # A group of several classes is dealt as the rarest of them.
-        kind = pd.Series(self.labels if self.continuous else self.strata).groupby(group).min()
-        order = np.lexsort((rng.random(len(kind)), kind))
+        rarest = pd.Series(self.strata).groupby(group).idxmin().to_numpy()
+        order = np.lexsort((rng.random(len(rarest)), self.labels[rarest]))
         return (np.argsort(order) % folds)[group]
 
     def order(self, rng: np.random.Generator, *, level: bool = False) -> np.ndarray:
@@ -71,6 +74,15 @@ class Rows:
         classes = pd.Series(shuffled).groupby(self.strata[shuffled])
         turn = classes.cumcount() / (1 if level else classes.transform("size"))
         return shuffled[np.argsort(turn.to_numpy(), kind="stable")]
+
+
+def as_source(table: Any) -> Source:
+    """A path or a pandas DataFrame, from those or from another library's DataFrame."""
+    if hasattr(table, "to_pandas"):
+        return table.to_pandas()
+    if not isinstance(table, str | PathLike | pd.DataFrame):
+        raise TypeError(f"the table must be a DataFrame or a path, not {type(table).__name__}")
+    return table if isinstance(table, pd.DataFrame) else Path(table)
 
 
 def read_labelled(

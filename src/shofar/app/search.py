@@ -35,6 +35,8 @@ _SCALES = (0.7, 1.0, 1.4, 2.0, 2.8)
 _COSTS = (0.5, 4.0, 32.0)
 # Probes take far fewer shots at scales above an SVM's best: these, for each of the best kernels.
 _STRETCHES = ((1, 1.4, 2), (1, 1.4))
+# Time grows with the pairs of classes. Past so many, there is no race and no slow rival.
+_FEW_CLASSES = 8
 # The other classifiers take a hundred times the probes' shots, and must be this far ahead to win.
 _LEAD = 0.03
 
@@ -75,7 +77,8 @@ def search(whole: Split, min_shots: int, workers: Workers) -> dict[str, Any]:
             for choice, found in zip(choices, scores, strict=True)
         )
 
-    if first != "probe" and settings.classifier:
+    many = whole.known.strata.max() >= _FEW_CLASSES
+    if many or (first != "probe" and settings.classifier):
         return {"choice": asdict(choices[0]), "screen": screen.to_dict("records"), "race": []}
     race = run(choices, neutral if first == "probe" else settings)
     rivals_may_win = first != "probe" or ranked["score"].iloc[0] > race["score"].max() + _LEAD
@@ -94,7 +97,9 @@ def candidates(split: Split) -> tuple[str, ...]:
     """The classifiers that the analysis trains."""
     if split.settings.classifier or split.known.continuous:
         return (split.settings.classifier or "probe",)
-    return CLASSIFIERS if split.gram is None else CLASSIFIERS[1:]
+    if split.gram is not None:
+        return CLASSIFIERS[1:]
+    return ("probe", "nominal") if len(split.known.counts) > _FEW_CLASSES else CLASSIFIERS
 
 
 def make_folds(whole: Split) -> list[Split]:
