@@ -108,7 +108,7 @@ class Split:
     def points(self, qubits: int) -> Points:
         if self.gram is None:
             features, (chosen, known) = self.features(qubits), self._encoded
-            train = known[np.ix_(self.sample, [chosen.index(feature) for feature in features])]
+            train = known[self.sample][:, [chosen.index(feature) for feature in features]]
             held = encode(features, self.held.features)
         else:
             rows = self.matrix_rows
