@@ -15,7 +15,7 @@ PAGES = {"report", "all"}
 DRAWINGS = {f"{study}_figures" for study in ("classifier", "frugal", "adiabatic", "selection")}
 PER_DATASET = {
     *("dataset", "exact_gram", "noisy_gram", "train_nominal", "train_robust"),
-    *("shot_bounds", "reliability", "frugal_shots", "frugal_plans"),
+    *("shot_bounds", "reliability", "theorem_coverage", "frugal_shots", "frugal_plans"),
 }
 
 
@@ -87,7 +87,7 @@ def test_one_datasets_setting(project):
         assert project.planned() == {
             *((rule, "dataset=havlicek, block=0-1") for rule in PER_DATASET),
             *((rule, "") for rule in ("classifier_tables", "frugal_tables", "frugal_figures")),
-            *((rule, "") for rule in ("ledger", *PAGES)),
+            *((rule, "") for rule in ("theorem_tables", "classifier_figures", "ledger", *PAGES)),
         }
 
 
