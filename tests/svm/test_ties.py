@@ -7,10 +7,14 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.datasets import make_moons
 
 from shofar.kernels.gram import fidelities
+from shofar.kernels.noise import NoiseModel
 from shofar.svm.folds import held_out_folds
 from shofar.svm.model import KernelModel
+from shofar.svm.program import robust_program
+from shofar.svm.solve import solve_sweep
 from shofar.svm.sparse import solve_sparse
 from shofar.svm.ties import without_redundant_support
 
@@ -81,3 +85,17 @@ def test_folds_judge_each_copy_once_and_a_class_weight_makes_no_copies():
     np.testing.assert_allclose(judged.sum(axis=0), weights)
     np.testing.assert_allclose(fitted.sum(axis=1), weights.sum())
     assert not (fitted * judged)[:, :9].any() and (fitted * judged)[:, 9:].all()
+
+
+@pytest.mark.parametrize("train_shots", [None, 40_000])
+def test_a_flat_robust_optimum_does_not_depend_on_the_solver(train_shots):
+    points, classes = make_moons(50, noise=0.1, random_state=3)
+    kernel, labels = fidelities("iqp+angle", points), 2 * classes - 1
+    programs = [
+        robust_program(NoiseModel(), 50, C=1000, shots=2**power, norm="l1", train_shots=train_shots)
+        for power in (9, 12, 16)
+    ]
+    sweeps = (solve_sweep(programs, kernel, labels, solver=name) for name in ("auto", "cvxpy"))
+    for fast, reference in zip(*sweeps, strict=True):
+        np.testing.assert_allclose(fast.model.beta, reference.model.beta, atol=1e-7)
+    assert fast.model.support.size

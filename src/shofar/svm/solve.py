@@ -10,7 +10,7 @@ from shofar.svm.instance import Answer, Instance, constant_objective
 from shofar.svm.model import KernelModel
 from shofar.svm.program import Program
 from shofar.svm.rounds import answers
-from shofar.svm.ties import chosen_optimum
+from shofar.svm.ties import chosen_optimum, sharpened_optimum
 
 SOLVERS = ("auto", "cvxpy")
 MAX_ROWS = 20_000
@@ -19,6 +19,7 @@ MAX_FALLBACK_ROWS = 2_000
 SOUGHT_GAP = 1e-7
 ACCEPTED_GAP = 1e-6
 PRUNING_LEVEL = 1e-6
+_SHARP_GAP = 1e-13
 _BAND = 64
 
 
@@ -154,7 +155,7 @@ def _certified_optimum(
             if bound >= (1 - SOUGHT_GAP) * objective:
                 break
         if bound >= (1 - ACCEPTED_GAP) * objective:
-            if instance.program.linear and (chosen := chosen_optimum(instance, alpha)) is not None:
+            if (chosen := _untied(instance, best, alpha, 1 - bound / objective)) is not None:
                 beta, value = _stretch(instance, chosen, bound)
                 if bound >= (1 - ACCEPTED_GAP) * value:
                     return beta, value, bound
@@ -163,6 +164,22 @@ def _certified_optimum(
         f"no solver closed the duality gap, which stays at {1 - bound / objective:.1g}: "
         f"C = {instance.program.C:g} may be too large for so ill-conditioned a kernel matrix"
     )
+
+
+def _untied(
+    instance: Instance, beta: np.ndarray, alpha: np.ndarray, gap: float
+) -> np.ndarray | None:
+    """The one answer of an L1 program, if `beta` may be another."""
+    if instance.program.linear:
+        return chosen_optimum(instance, alpha)
+    if (
+        instance.program.norm == "l1"
+        and instance.program.radius
+        and gap > _SHARP_GAP
+        and beta.any()
+    ):
+        return sharpened_optimum(instance, beta, alpha)
+    return None
 
 
 def _reference_answers(instance: Instance) -> Iterator[Answer]:

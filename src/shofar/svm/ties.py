@@ -1,21 +1,23 @@
 """One answer where many β are equally good, so that round-off never chooses.
 
-Each row's coefficient has a fixed price near 1, drawn once at random. Of the tied β, one vertex
-is then the cheapest, and its support vectors are linearly independent.
+For the linear program, each row's coefficient has a fixed price near 1, drawn once at random.
+Of the tied β, one vertex is then the cheapest, and its support vectors are linearly independent.
 """
 
 import numpy as np
 from scipy.linalg import orth, qr
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+from shofar.svm.convexity import shifted
 from shofar.svm.instance import Instance
 from shofar.svm.model import KernelModel
 
 _PRICE_SPREAD = 0.01
 # A multiplier or a column's worth is at its bound if it is this close.
 _AT_BOUND, _FULL_WORTH = 1e-6, 1 - 1e-5
-_DEPENDENT = 1e-11
-# Past these sizes the linear program takes longer than training did.
+_DEPENDENT, _SATISFIED = 1e-11, 1e-9
+_CORRECTIONS = 8
+# Past these sizes, settling a tie takes longer than training did.
 _MOST_COLUMNS, _HIGHEST_RANK = 2000, 300
 
 
@@ -42,6 +44,54 @@ def chosen_optimum(instance: Instance, alpha: np.ndarray) -> np.ndarray | None:
     prices, least = np.r_[_prices(columns), 0], np.r_[np.zeros(len(columns)), -np.inf]
     sizes = milp(prices, constraints=margins, bounds=Bounds(least)).x
     return None if sizes is None else np.bincount(columns, signs * sizes[:-1], len(labels))
+
+
+def sharpened_optimum(instance: Instance, beta: np.ndarray, alpha: np.ndarray) -> np.ndarray | None:
+    """A robust L1 program's optimum to round-off, or None if it is not found near `beta`.
+
+    The optimum is unique, but so flat that a gap of 1e-10 can leave β open by 1e-4. Once the
+    support and the rows on the margin are known, linear equations fix it.
+    """
+    kernel, labels, costs, program = (
+        instance.kernel,
+        instance.labels,
+        instance.costs,
+        instance.program,
+    )
+    signs = np.sign(beta) * (np.abs(beta) > _AT_BOUND * np.abs(beta).max())
+    scores = kernel @ beta + instance.evaluate(beta)[1]
+    slack = 1 + program.radius * program.size(beta) - labels * scores
+    on_margin = np.minimum(alpha / alpha.max(), 1 - alpha / costs) > np.abs(slack)
+    on_margin[np.abs(slack).argmin()] = True
+    inside = (slack > 0) & ~on_margin
+    for _ in range(_CORRECTIONS):
+        support = np.flatnonzero(signs)
+        size = len(support) + 1
+        if size + on_margin.sum() > _HIGHEST_RANK:
+            return None
+        margins = labels[:, None] * kernel[support].T - program.radius * signs[support]
+        margins = np.column_stack([margins, labels])
+        system = np.zeros((size + on_margin.sum(),) * 2)
+        system[: size - 1, : size - 1] = shifted(kernel[np.ix_(support, support)], program.shift)
+        system[size:, :size], system[:size, size:] = margins[on_margin], -margins[on_margin].T
+        wanted = np.r_[costs[inside] @ margins[inside], np.ones(on_margin.sum())]
+        solved = np.linalg.lstsq(system, wanted)[0]
+        beta, alpha = np.bincount(support, solved[: size - 1], len(labels)), costs * inside
+        alpha[on_margin], slack = solved[size:], 1 - margins @ solved[:size]
+        pull = kernel @ (labels * alpha - beta) - program.shift * beta
+        columns = np.where(signs, -signs * beta, np.abs(pull) / (program.radius * alpha.sum()) - 1)
+        rows = np.where(inside, -slack, slack)
+        rows[on_margin] = np.maximum(-alpha / alpha.max(), alpha / costs - 1)[on_margin]
+        if max(columns.max(), rows.max()) <= _SATISFIED:
+            return beta
+        # Mend the worst of the conditions for an optimum.
+        if columns.max() > rows.max():
+            column = columns.argmax()
+            signs[column] = 0 if signs[column] else np.sign(pull[column])
+        else:
+            row = rows.argmax()
+            inside[row], on_margin[row] = on_margin[row] and alpha[row] > 0, not on_margin[row]
+    return None
 
 
 def without_redundant_support(model: KernelModel, kernel: np.ndarray) -> KernelModel:
