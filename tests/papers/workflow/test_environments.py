@@ -44,7 +44,9 @@ def test_each_environment_imports_what_its_rules_use(tmp_path, monkeypatch):
             ".".join(file.relative_to(LIBRARY.parent).with_suffix("").parts)
             for script in own
             for file in library_files(script)
+            # Modules of the Qiskit extra are imported only when a user passes its objects.
             if file.suffix == ".py"
+            and not re.search(r"(?m)^(from|import) qiskit", file.read_text())
         }
         direct = re.findall(r"^import (\w+)", "".join(s.read_text() for s in own), re.MULTILINE)
         code = f"import {', '.join(sorted(modules.union(direct)))}"
