@@ -138,7 +138,7 @@ def test_repeated_rows_fit_even_with_opposite_labels(classifier, train_shots):
     assert model.score(X, y) > 0.85
     assert not model.beta_[40:47].any()
     np.testing.assert_allclose(model.training_matrix_[40:47], model.training_matrix_[:7])
-    assert model.training_cost_.circuits == (42 * 43 // 2 if train_shots else 0)
+    assert model.training_cost_.circuits == (40 * 41 // 2 if train_shots else 0)
 
 
 @pytest.mark.filterwarnings("ignore::shofar.estimators.robust.TooFewShotsWarning")
