@@ -13,7 +13,7 @@ from shofar.kernels.alignment import align, alignment
 from shofar.kernels.assessment import assess_kernel
 from shofar.kernels.embeddings import resolve
 from shofar.simulator.gradients import Differentiated
-from shofar.simulator.readout import bloch_cotangents, bloch_vectors
+from shofar.simulator.measuring import bloch_cotangents, bloch_vectors
 from shofar.simulator.states import states
 
 

@@ -85,3 +85,19 @@ def test_keyed_multinomials_have_the_right_moments_and_do_not_depend_on_neighbou
     np.testing.assert_array_equal(
         multinomials(streams[7:9], np.full(2, shots), table[:2]), drawn[7:9]
     )
+
+
+@pytest.mark.parametrize("shots", [100, 100_000])
+def test_registers_that_no_gate_joins_are_drawn_apart_from_the_same_law(shots):
+    def islands(x, wires):
+        qml.AngleEmbedding(x, wires)
+        for pair in ([0, 5], [5, 2], [1, 4]):
+            qml.CNOT(pair)
+
+    point, size = rng.normal(1.5, 0.4, (1, 6)), 200_000 // shots
+    outcomes = FidelityKernel(islands).outcomes(point, [LocalProbe(rng.normal(size=(6, 3)))])
+    first = np.zeros(size, dtype=int)
+    counts = outcomes.sample(first, first, first + shots, keys(np.arange(size)))
+    seen = np.bincount(counts.bits @ 2 ** np.arange(6)[::-1], counts.counts, 64)
+    assert (counts.shots == shots).all()
+    assert chisquare(seen, 200_000 * outcomes.distributions(0)[0]).pvalue > 1e-3

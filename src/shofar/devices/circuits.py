@@ -86,6 +86,8 @@ class Histograms:
         """Pool parts, each of which comes with the places of its circuits among `size`."""
         if not parts:
             return cls.of_shots(np.zeros((0, 1)), np.zeros(size, dtype=int))
+        if len(parts) == 1 and np.array_equal(parts[0][0], np.arange(size)):
+            return parts[0][1]
         circuit = np.concatenate([places[part.circuit] for places, part in parts])
         order = circuit.argsort(kind="stable")
         bits = np.concatenate([part.bits for _, part in parts])

@@ -18,7 +18,7 @@ from shofar.estimators.probe import ProbeClassifier
 from shofar.kernels.alignment import Parameters, sample_rows
 from shofar.kernels.base import Seed
 from shofar.kernels.fidelity import FidelityKernel
-from shofar.simulator.readout import bloch_cotangents, bloch_vectors
+from shofar.simulator.measuring import bloch_cotangents, bloch_vectors
 
 # The shots that each candidate is trained for, and how firmly it is held to its start. The hold
 # stops useless features from being wound up until they fit the training rows' noise.

@@ -6,6 +6,9 @@ import numpy as np
 
 from shofar.compiling import compiled
 
+# So many factors are multiplied in less time than a logarithm takes.
+_MULTIPLIED = 8
+
 
 @compiled
 def log_payoff(
@@ -33,11 +36,18 @@ def log_payoff(
     reach = stake * top
     root = math.sqrt((1 - reach) ** 2 + 4 * stake * variance / forecast)
     pivot = 2 * forecast / (1 + reach + root)
-    total, returned = 0.0, 0
+    total, product, returned = 0.0, 1.0, 0
     for entry in range(len(values)):
-        if counts[entry]:
-            total += counts[entry] * math.log1p(stake * (mirror + slope * values[entry] - pivot))
-            returned += counts[entry]
+        gain, times = stake * (mirror + slope * values[entry] - pivot), counts[entry]
+        returned += times
+        if times > _MULTIPLIED:
+            total += times * math.log1p(gain)
+            continue
+        for _ in range(times):
+            product *= 1 + gain
+        if not 1e-100 < product < 1e100:
+            total, product = total + math.log(product), 1.0
+    total += math.log(product)
     if returned < shots:
         total += (shots - returned) * math.log1p(-stake * pivot)
     elif returned > shots:

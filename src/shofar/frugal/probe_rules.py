@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shofar.devices.circuits import every_outcome
 from shofar.frugal.prediction import pair_delta
 from shofar.frugal.probe_weights import Fit, Goal, Moments
 from shofar.frugal.rule import Rule, fit_rule
-from shofar.kernels.outcomes import every_outcome, outcome_features
+from shofar.kernels.outcomes import outcome_features
 
 # Up to this many qubits every pair has a feature, and beyond it only neighbours.
 ALL_PAIRS = 10

@@ -9,9 +9,9 @@ import pennylane as qml
 from shofar.devices.circuits import Histograms, every_outcome
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.probes import Probe, probe_traces
-from shofar.simulator.draws import multinomials
-from shofar.simulator.readout import canonical, chance_of_zeros, draw_shots, parity_moments
-from shofar.simulator.registers import TRUNCATION, Register, is_shallow
+from shofar.simulator.draws import tallies
+from shofar.simulator.measuring import canonical, chance_of_zeros, draw_shots, parity_moments
+from shofar.simulator.registers import TRUNCATION, Register, is_shallow, unjoined
 from shofar.simulator.states import MEMORY_GB, prepare, require_state_memory, states_fit
 from shofar.simulator.tracing import Circuit, Step, Trace, pick, trace
 
@@ -51,6 +51,7 @@ class Outcomes:
         too_wide = not states_fit(min(len(X), _FEW_ROWS), noise.qubits, memory_gb)
         self.chained = too_wide or is_shallow(self._traces, self._wires)
         self._kept: dict[tuple[int, range], list[np.ndarray]] = {}
+        self._totals: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self._steps = {
             row: [
                 step._replace(parameters=tuple(pick(p, slice(at, at + 1)) for p in step.parameters))
@@ -65,9 +66,9 @@ class Outcomes:
         require_state_memory(len(self._points), len(self._wires), self._memory_gb)
         return prepare(self._traces, self._wires, self._points)
 
-    def distributions(self, probe: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """The chance of `every_outcome` at those rows, of shape (rows, 2ⁿ)."""
-        start, wires = self._states[rows], self._wires
+    def distributions(self, probe: int) -> np.ndarray:
+        """The chance of `every_outcome` at each point, of shape (points, 2ⁿ)."""
+        start, wires = self._states, self._wires
         steps = [Step(qml.StatePrep, tuple(wires), (start,)), *self._steps[probe]]
         amplitudes = prepare([Trace(np.arange(len(start)), steps)], wires, range(len(start)))
         chances = amplitudes.real**2 + amplitudes.imag**2
@@ -93,12 +94,33 @@ class Outcomes:
             if self.chained:
                 parts += self._chain_shots(probe, places, rows, shots, streams)
                 continue
-            chances = self.distributions(probe, rows[places])
-            counts = multinomials(streams[places], shots[places], chances)
-            circuit, outcome = counts.nonzero()
+            request = streams[places], shots[places], rows[places]
+            circuit, outcome, counts = tallies(*request, *self._cumulative(probe))
             bits = every_outcome(self._noise.qubits)[outcome]
-            parts.append((places, Histograms(len(places), circuit, bits, counts[circuit, outcome])))
+            parts.append((places, Histograms(len(places), circuit, bits, counts)))
         return Histograms.gather(len(rows), parts)
+
+    def _cumulative(self, probe: int) -> tuple[np.ndarray, np.ndarray]:
+        """What `tallies` takes. It is kept, since each round of a prediction asks for it again."""
+        if probe in self._totals:
+            return self._totals[probe]
+        traces, qubits = self._register(probe).traces, self._noise.qubits
+        groups = [self._wires] if self._noise.depolarizing else unjoined(traces, qubits)
+        if len(groups) == 1:
+            groups, parts = [self._wires], [self.distributions(probe)]
+        else:
+            parts = [np.abs(prepare(traces, wires, self._points)) ** 2 for wires in groups]
+        chances = np.zeros((len(self._points), len(groups), max(part.shape[1] for part in parts)))
+        codes = np.zeros(chances.shape[1:], dtype=np.int64)
+        for place, (wires, part) in enumerate(zip(groups, parts, strict=True)):
+            chances[:, place, : part.shape[1]] = part
+            codes[place, : part.shape[1]] = every_outcome(len(wires)) @ (
+                1 << qubits - 1 - np.array(wires)
+            )
+        found = chances.cumsum(axis=2, out=chances), codes
+        if (len(self._totals) + 1) * chances.size <= _KEPT_BLOCKS * _BLOCK_ENTRIES:
+            self._totals[probe] = found
+        return found
 
     def _register(self, probe: int) -> Register:
         traces = [Trace(rows, steps + self._steps[probe]) for rows, steps in self._traces]

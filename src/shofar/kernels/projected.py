@@ -15,7 +15,7 @@ from shofar.kernels.cost import Cost, request_cost
 from shofar.kernels.embeddings import Embedding
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.probes import LocalProbe
-from shofar.simulator.readout import bloch_vectors
+from shofar.simulator.measuring import bloch_vectors
 from shofar.simulator.registers import TRUNCATION
 from shofar.simulator.states import MEMORY_GB, require_matrix_memory
 

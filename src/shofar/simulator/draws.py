@@ -9,6 +9,8 @@ from shofar.compiling import compiled
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 # A search outwards from the mode takes about √(npq) steps, and lgamma loses digits as n grows.
 _LONGEST_SEARCH = 2**24
+# Up to this many shots for each outcome, they are quicker to draw one by one.
+_FEW_SHOTS = 4
 
 
 def keys(*identity: np.ndarray | int) -> np.ndarray:
@@ -92,15 +94,78 @@ def multinomials(streams: np.ndarray, shots: np.ndarray, chances: np.ndarray) ->
     """Counts shaped like `chances`, whose rows are normalised here."""
     counts = np.zeros(chances.shape, dtype=np.int64)
     for i in range(len(shots)):
-        totals, left = chances[i].cumsum(), shots[i]
-        if left <= 4 * len(totals):
-            for shot in range(left):
-                drawn = np.searchsorted(totals, uniform(streams[i], shot) * totals[-1], "right")
-                counts[i, min(drawn, len(totals) - 1)] += 1
+        totals = chances[i].cumsum()
+        if shots[i] > _FEW_SHOTS * len(totals):
+            _deal(streams[i], shots[i], chances[i], counts[i])
             continue
-        for outcome in range(len(totals) - 1, -1, -1):
-            if left and chances[i, outcome] > 0:
-                key = _mix(streams[i] + _mix(np.uint64(outcome)))
-                counts[i, outcome] = binomial(key, left, chances[i, outcome] / totals[outcome])
-                left -= counts[i, outcome]
+        for shot in range(shots[i]):
+            counts[i, _pick(totals, uniform(streams[i], shot))] += 1
     return counts
+
+
+@compiled
+def tallies(
+    streams: np.ndarray, shots: np.ndarray, rows: np.ndarray, totals: np.ndarray, codes: np.ndarray
+) -> np.ndarray:
+    """Histograms over independent registers, as three rows: the circuit, outcome and count.
+
+    At a point, a register reads s with the cumulative chance `totals[point, register, s]`, and
+    then adds `codes[register, s]` to the outcome.
+    """
+    registers, size = len(codes), 1 + sum([own.max() for own in codes])
+    found, filled = np.empty((3, np.minimum(shots, size).sum()), dtype=np.int64), 0
+    counts = np.zeros(size, dtype=np.int64)
+    for i in range(len(shots)):
+        own, first = totals[rows[i]], filled
+        if shots[i] > _FEW_SHOTS * size:
+            _deal(streams[i], shots[i], _joint(own, codes, size), counts)
+            for seen in counts.nonzero()[0]:
+                found[1, filled] = seen
+                filled += 1
+        else:
+            for shot in range(shots[i]):
+                outcome = 0
+                for r in range(registers):
+                    outcome += codes[r, _pick(own[r], uniform(streams[i], shot * registers + r))]
+                if not counts[outcome]:
+                    found[1, filled] = outcome
+                    filled += 1
+                counts[outcome] += 1
+        for entry in range(first, filled):
+            found[0, entry], found[2, entry] = i, counts[found[1, entry]]
+            counts[found[1, entry]] = 0
+    return found[:, :filled]
+
+
+@compiled
+def _pick(totals: np.ndarray, drawn: float) -> int:
+    """The first place whose total exceeds that share of the last, found without branching."""
+    low, width, level = 0, len(totals), drawn * totals[-1]
+    while width > 1:
+        half = width // 2
+        low += half * (totals[low + half - 1] <= level)
+        width -= half
+    return low
+
+
+@compiled
+def _deal(stream: np.uint64, shots: int, chances: np.ndarray, counts: np.ndarray) -> None:
+    """Many shots, by one binomial draw for each outcome."""
+    totals = chances.cumsum()
+    for outcome in range(len(totals) - 1, -1, -1):
+        if shots and chances[outcome] > 0:
+            key = _mix(stream + _mix(np.uint64(outcome)))
+            counts[outcome] = binomial(key, shots, chances[outcome] / totals[outcome])
+            shots -= counts[outcome]
+
+
+@compiled
+def _joint(totals: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
+    chances = np.ones(size)
+    for r in range(len(codes)):
+        own, wires = np.zeros(size), codes[r].max()
+        for s in range(codes.shape[1]):
+            own[codes[r, s]] += totals[r, s] - (totals[r, s - 1] if s else 0)
+        for outcome in range(size):
+            chances[outcome] *= own[outcome & wires]
+    return chances
