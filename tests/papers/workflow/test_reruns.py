@@ -12,7 +12,9 @@ from shofar.papers.workflow.paths import ROOT
 pytestmark = pytest.mark.xdist_group("conda")
 
 PAGES = {"report", "all"}
-DRAWINGS = {f"{study}_figures" for study in ("classifier", "frugal", "adiabatic", "selection")}
+DRAWINGS = {
+    f"{study}_figures" for study in ("classifier", "frugal", "probe", "adiabatic", "selection")
+}
 PER_DATASET = {
     *("dataset", "exact_gram", "noisy_gram", "train_nominal", "train_robust"),
     *("shot_bounds", "reliability", "theorem_coverage", "frugal_shots", "frugal_plans"),
