@@ -156,6 +156,10 @@ def test_a_continuous_label_gets_values_with_intervals(shofar, brief):
     predicted = pd.read_csv(io.StringIO(shofar("predict out/model.json t.csv").out))
     assert list(predicted) == ["value", "low", "high", "shots"]
     assert (predicted["value"] - 1000 - 100 * X[:, 0]).abs().median() < 10
+    # A budget bounds the shots, and is no reason to spend them.
+    usual = predicted["shots"].sum()
+    bounded = shofar(f"predict out/model.json t.csv --budget {2 * usual}").out
+    assert pd.read_csv(io.StringIO(bounded))["shots"].sum() < 1.3 * usual
 
 
 def test_any_budget_buys_a_model_or_names_the_least_that_does(table, brief):

@@ -52,6 +52,7 @@ from shofar.tables.read import Source
 
 _TEST_FOLDS = 4
 _MOST_TEST_ROWS = 3000
+_FEW_GROUPS = 10
 # Simulated tests repeat their rows up to so many predictions; fewer if there are many classes.
 _PREDICTIONS, _MOST_REPEATS = 2000, 10
 _CURVE_STEP, _CURVE_POINTS = 4, 6
@@ -166,6 +167,8 @@ class Study:
             _note(f"subsampled: the test uses {_MOST_TEST_ROWS:,} of {len(test):,} held-out rows")
         # A budget may test only the first of them, and a rare class must not miss out.
         test = test[test.order(rng, level=known.imbalanced)[:_MOST_TEST_ROWS]]
+        if (groups := len(set(test.groups))) < min(_FEW_GROUPS, len(test) / 2):
+            _note(f"held-out groups: only {groups}, so the score's interval is wide")
         if known.imbalanced:
             _note("the classes are uneven, so they are weighted, and balanced accuracy decides")
         self.split = Split(known, test, settings, known.imbalanced, gram)

@@ -38,6 +38,8 @@ def draw_curves(curves: pd.DataFrame) -> Figure:
     if len(saved := curves[curves["saved"] & (curves[shots] > 0)]):
         axes.plot(saved[shots], saved[score], "ko", ms=10, fillstyle="none", label="as saved")
     axes.set(xscale="log", xlabel=shots, ylabel=score)
+    if len(spent := np.log10(curves.loc[curves[shots] > 0, shots])) and np.ptp(spent) < 2:
+        axes.set_xlim(10 ** np.floor(spent.min() - 0.1), 10 ** np.ceil(spent.max() + 0.1))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_minor_formatter(NullFormatter())
     _score_axis(axes, score)

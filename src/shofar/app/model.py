@@ -17,7 +17,7 @@ import pandas as pd
 
 from shofar.app.encoding import Category, Feature, Number, encode, export_feature, restore_feature
 from shofar.app.rows import as_source
-from shofar.app.training import adaptive, least_cap
+from shofar.app.training import adaptive, capped, least_cap
 from shofar.app.workers import Workers
 from shofar.estimators.saving import restore
 from shofar.estimators.training import check_overlaps
@@ -166,7 +166,7 @@ class Prediction:
                 "this classifier's shots were fixed in training; pass --max-shots to `analyze`, "
                 "or try --classifier probe or frugal"
             )
-        self._terms = {"max_shots": max_shots, "rounds": rounds}
+        self._cap, self._rounds = max_shots, rounds
 
         numbers, text = (
             [feature.name for feature in model.features if isinstance(feature, kind)]
@@ -213,8 +213,10 @@ class Prediction:
         return table.join(measured.filter(regex="^(score$|probability_)")) if self.scores else table
 
     def _estimator(self, device: Backend | None) -> Any:
-        terms = {name: value for name, value in self._terms.items() if value}
-        return self._restore(device).set_params(**terms)
+        estimator = self._restore(device)
+        if self._rounds:
+            estimator.set_params(rounds=self._rounds)
+        return capped(estimator, self._cap) if self._cap else estimator
 
     def _fit_into(self, budget: int) -> None:
         """Lower the cap for each row until the worst case fits, unless labels would be guesses."""
@@ -234,7 +236,7 @@ class Prediction:
                 f"{budget:,} shots are too few: for {rows:,} rows, the least useful budget is "
                 f"{rows * least:,}; raise --budget{other} or predict fewer rows"
             )
-        self._terms["max_shots"] = budget // rows
+        self._cap = budget // rows
 
 
 def priced(cost: Cost, device: Backend) -> str:

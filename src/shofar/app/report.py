@@ -196,7 +196,7 @@ class Analysis:
         plots: dict[str, tuple[Any, pd.DataFrame]] = {}
         plots["curves"] = figures.draw_curves, curves(self.curves, "Shots a prediction", lines)
         if len(self.learning):
-            learning = curves(self.learning, "Shots of training", lines.iloc[:-1])
+            learning = curves(self.learning, "Shots of training", lines)
             plots["learning"] = figures.draw_curves, learning
         if not self.classes:
             plots["fit"] = figures.draw_fit, self.trial

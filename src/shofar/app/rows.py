@@ -22,8 +22,8 @@ MOST_CLASSES = 20
 LEAST_PER_CLASS = 4
 _LEAST_FOR_REGRESSION = 16
 _IMBALANCE = 2
-# With fewer distinct rows than this share, repeats come from coarse features and not from copying.
-_DISTINCT_SHARE = 0.1
+# With fewer distinct rows than these, repeats come from coarse features and not from copying.
+_DISTINCT_SHARE, _DISTINCT_ROWS = 0.1, 16
 _DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d\d){1,2})([ T].*)?"
 
 
@@ -147,7 +147,8 @@ def labelled_rows(
     groups = _joined(keys, len(labels))
     _check_enough(labels, groups, subjects)
     copies = pd.factorize(pd.util.hash_pandas_object(features, index=False))[0]
-    if _DISTINCT_SHARE * len(copies) <= copies.max() + 1 < len(copies):
+    coarse = max(_DISTINCT_SHARE * len(copies), min(_DISTINCT_ROWS, len(copies) / 2))
+    if coarse <= copies.max() + 1 < len(copies):
         with_copies = _joined([*keys, copies], len(labels))
         # Coarse features can chain many subjects together, and then they are no copies.
         spread = with_copies.max() >= groups.max() / 2 or not keys

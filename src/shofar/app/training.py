@@ -226,7 +226,7 @@ def train(
         if model.prediction_cost(1).shots <= cap:
             return model
         if adaptive(model):
-            return model.set_params(max_shots=int(cap))
+            return capped(model, int(cap))
         # A robust SVM that is trained for other shots may keep any of the rows.
         vectors = len(model.support_) if choice.classifier == "nominal" else allowed.rows
         return clone(model).set_params(shots=int(max(cap // vectors, min_shots))).fit(X, y)
@@ -235,6 +235,13 @@ def train(
 def adaptive(model: Any) -> bool:
     """Whether the model measures each point until it is settled, up to `max_shots`."""
     return "max_shots" in model.get_params(deep=False)
+
+
+def capped(model: Any, shots: int) -> Any:
+    """The adaptive model on a lower cap. A regressor still stops once it is within tolerance."""
+    if tolerance := getattr(model, "tolerance_", None):
+        model.set_params(tolerance=tolerance)
+    return model.set_params(max_shots=shots)
 
 
 def probes_of(model: Any) -> list[Probe]:
