@@ -205,8 +205,8 @@ class Study:
         curves = [curve.assign(classifier=name) for name, (_, _, curve) in tested.items()]
         saved = [{"classifier": n, "score": s[self.criterion], **s} for n, s in scores.items()]
         trial = tested[best][1]
-        # This refuses a plan that cannot fit, before the first job.
-        costs = self._planned_costs(choice, points, models[best])
+        # On a budget, this refuses a plan that cannot fit, before the first job.
+        costs = self._planned_costs(choice, points, models[best], settings.budget is not None)
         if self.device is None:
             costs.append("All test shots were simulated; no device was used.")
         else:
@@ -305,8 +305,10 @@ class Study:
             zip(tasks, self.workers.run("Training and testing", [*tasks.values()]), strict=True)
         )
 
-    def _planned_costs(self, choice: Choice, points: Points, model: Any) -> list[str]:
-        """The costs of training and testing `model`, which was trained on the simulator."""
+    def _planned_costs(
+        self, choice: Choice, points: Points, model: Any, test: bool = True
+    ) -> list[str]:
+        """The costs of training `model`, which the simulator has done, and of its `test`."""
         device, budget = self.device, self.settings.budget
         allowed = allowance(choice.classifier, points, self.settings, self.min_shots)
         where = f"on {self.device_name}" if device else "simulated"
@@ -320,6 +322,8 @@ class Study:
             training = f"{start}, {where}: {priced(cost, device)}"
         else:
             training = f"{start}, {where}: {cost}"
+        if not test:
+            return [training]
         if device:
             model = restore(export(model), device, allow_import=True)
         rows = self._test_rows(model, len(points.held), budget and budget - allowed.shots)
@@ -328,8 +332,8 @@ class Study:
                 f"the {(budget or 0) - allowed.shots:,} shots left after training test no row, at "
                 f"up to {model.prediction_cost(1).shots:,} each; raise --budget"
             )
-        test = describe_cost(f"Test, {rows:,} rows, {where}", model.dry_run(points.held[:rows]))
-        return [training, *test, *([f"Budget: {budget:,} shots"] if budget else [])]
+        lines = describe_cost(f"Test, {rows:,} rows, {where}", model.dry_run(points.held[:rows]))
+        return [training, *lines, *([f"Budget: {budget:,} shots"] if budget else [])]
 
     def _on_device(
         self, choice: Choice, points: Points, device: Backend
