@@ -57,7 +57,9 @@ class Number:
         least = self.low if self.least is None else self.least
         most = self.high if self.most is None else self.most
         beyond = np.maximum(self.low - values, values - self.high)
-        strange = (beyond > self.high - self.low) & ((values < least) | (values > most))
+        # Without the extremes, a long tail could not be told from a fault as early.
+        far = beyond > (self.high - self.low) * (3 if self.most is None else 1)
+        strange = far & ((values < least) | (values > most))
         if known.sum() >= _ROWS_TO_JUDGE and (beyond > 0).sum() > known.sum() / 2:
             strange = beyond > 0
         # Shares, where training had percentages, lie within its range, but all in one spot.

@@ -47,6 +47,14 @@ class Model:
 
     `classifiers` are as `export` gives them, and the `recommended` one was trained on `device`.
     `labels`, which is not saved, leads from a class's text back to a DataFrame's own value.
+
+    >>> from shofar import NominalSVC
+    >>> from shofar.estimators.saving import export
+    >>> svm = export(NominalSVC().fit([[-1.0], [1.0]], ["small", "large"]))
+    >>> size = Number.fit(pd.Series([10.0, 20.0], name="size"))
+    >>> model = Model([size], None, {"nominal": svm}, "nominal", None)
+    >>> model.predict(pd.DataFrame({"size": [11, 19]}))["label"].tolist()
+    ['small', 'large']
     """
 
     features: list[Feature]
@@ -61,7 +69,7 @@ class Model:
 
         The options are that command's: `device`, `budget`, `max_shots`, `rounds`, `classifier`,
         `embedding`, `scores` and `seed`. A model of a measured matrix takes an array of shape
-        (new points, rows of that matrix). See `analyze` for an example.
+        (new points, rows of that matrix).
         """
         if self.matrix is None:
             prediction = Prediction(self, table := as_source(table), **options)

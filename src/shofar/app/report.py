@@ -45,6 +45,14 @@ class Analysis:
     confusion : DataFrame of shape (classes, classes), with a row for each true class
     auc : float or None
     notes, costs : lists of sentences
+
+    Examples
+    --------
+    >>> from shofar.app.analysis import analyze
+    >>> table = pd.DataFrame({"x": [n**0.5 for n in range(40)], "y": ["a"] * 20 + ["b"] * 20})
+    >>> found = analyze(table, "y", embedding="angle", classifier="nominal", cores=1)
+    >>> found.scores.index.tolist(), found.confusion.shape
+    (['nominal', 'RBF SVM, same features', 'majority class'], (2, 2))
     """
 
     source: str
