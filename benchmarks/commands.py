@@ -15,7 +15,6 @@ COMMANDS = [
     "analyze DATA --label target --out DIR",
     "predict MODEL DATA",
     "reproduce STUDY --quick",
-    "reproduce STUDY",
 ]
 
 

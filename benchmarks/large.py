@@ -1,6 +1,7 @@
 """Ten times the other stages' sizes. Each case has a process of its own, for its peak memory."""
 
 import sys
+from functools import partial
 
 import shofar
 from benchmarks.inputs import points, table
@@ -21,7 +22,41 @@ def selection():
     assert shofar.IsingSelector(20).fit(*table(10_000, 2000)).get_support().sum() == 20
 
 
+def frugal_fit(rows):
+    assert len(shofar.FrugalSVC(shofar.FidelityKernel("iqp", 0.4)).fit(*points(rows, 8)).support_)
+
+
+def probes(rows):
+    X, labels = points(rows, 8)
+    model = shofar.ProbeClassifier(shofar.FidelityKernel("iqp", 0.4)).fit(X, labels)
+    assert model.measure(X)["certified"].mean() > 0.9
+
+
+def probes_from_counts(rows):
+    model = shofar.ProbeClassifier(shofar.FidelityKernel("iqp", 0.4), train_budget=200 * rows)
+    assert model.fit(*points(rows, 8)).probes_
+
+
+def chain_matrix():
+    assert shofar.FidelityKernel("chain", 0.1)(points(2000, 100)[0]).shape == (2000, 2000)
+
+
+def projected_matrix():
+    assert shofar.ProjectedKernel("iqp", 0.4)(points(5000, 10)[0]).shape == (5000, 5000)
+
+
 CASES = {
+    **{
+        f"{case}, 8 qubits × {rows:,} points": partial(job, rows)
+        for case, job, usual in [
+            ("`ProbeClassifier.fit` and `measure`", probes, 10_000),
+            ("`ProbeClassifier.fit` on 200 shots a row", probes_from_counts, 10_000),
+            ("`FrugalSVC.fit`", frugal_fit, 1000),
+        ]
+        for rows in (usual, 10 * usual)
+    },
+    "`chain` Gram matrix, 100 qubits × 2,000 points": chain_matrix,
+    "`ProjectedKernel`, 10 qubits × 5,000 points": projected_matrix,
     "`RobustSVC.fit`, 10,000 points, full rank": robust_fit,
     "IQP Gram matrix, 20 qubits × 200 points": gram_matrix,
     "`IsingSelector.fit`, 10,000 rows × 2,000 columns": selection,

@@ -28,6 +28,7 @@ STAGES = (
     "selector",
     "large",
     "commands",
+    "release",
 )
 
 
