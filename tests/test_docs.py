@@ -41,14 +41,23 @@ def test_links_resolve(page):
         assert not anchor or anchor in anchors(file), target
 
 
-def test_the_api_page_has_the_real_signatures_and_modules():
+def test_the_api_page_has_the_real_signatures():
     page = (ROOT / "docs" / "api.md").read_text()
     for public in shofar.__all__:
         parameters = inspect.signature(getattr(shofar, public)).parameters.values()
         bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
         assert f"`{public}{bare}`" in page
-    for module in re.findall(r"`(shofar\.[\w.]+)`", page):
-        import_module(module)
+
+
+def test_every_public_name_is_at_home_in_its_module_and_has_an_example():
+    page = (ROOT / "docs" / "api.md").read_text()
+    public = [getattr(shofar, name) for name in shofar.__all__]
+    for module, names in re.findall(r"^\| `(shofar\.[\w.]+)` \| (.*?) \|", page, re.MULTILINE):
+        own = [getattr(import_module(module), name) for name in re.findall(r"\w+", names)]
+        assert {each.__module__ for each in own} == {module}
+        public += own
+    assert len(public) > 2 * len(shofar.__all__)
+    assert not [each for each in public if ">>>" not in each.__doc__]
 
 
 def test_the_headline_is_the_published_one():

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from shofar.estimators.embedding_training import train_for_shots
     from shofar.estimators.frugal import FrugalSVC
     from shofar.estimators.nominal import NominalSVC
     from shofar.estimators.probe import ProbeClassifier, ProbeRegressor
@@ -31,6 +32,7 @@ __all__ = [
     "align",
     "assess_kernel",
     "plan_shots",
+    "train_for_shots",
 ]
 
 # Loaded on first use, so that a workflow job depends only on the modules that it names.
@@ -48,6 +50,7 @@ PUBLIC_MODULES = {
     "assess_kernel": "kernels.assessment",
     "RobustSVC": "estimators.robust",
     "plan_shots": "planner",
+    "train_for_shots": "estimators.embedding_training",
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import numpy as np
 import pennylane as qml
@@ -18,7 +19,7 @@ from qiskit_ibm_runtime.fake_provider import FakeManilaV2, FakeSherbrooke
 from sklearn.datasets import make_circles
 
 from shofar import Backend, FidelityKernel, FrugalSVC, NominalSVC
-from shofar.devices.executor import JobFailed
+from shofar.devices.executor import JobFailed, Limits
 from shofar.estimators.saving import export, restore
 from shofar.estimators.sequential import CertificateWarning
 from shofar.kernels.cost import Cost
@@ -203,3 +204,17 @@ def test_brakets_tasks_are_counted_as_jobs(monkeypatch):
     assert table["label"].tolist() == CLASSES[40:43].tolist()
     assert backend.spent == Cost(sum(tasks), len(tasks), len(tasks))
     assert min(tasks) >= 100
+
+
+def test_a_braket_device_tells_its_limits_and_is_known_by_its_arn(tmp_path, monkeypatch):
+    from braket.aws import AwsDeviceType
+    from braket.devices import LocalSimulator
+
+    properties = LocalSimulator().properties.copy(deep=True)
+    properties.service.shotsRange = (100, 5000)
+    remote = MagicMock(arn="arn:forte", type=AwsDeviceType.QPU, properties=properties)
+    service = MagicMock(return_value=remote, DEFAULT_SHOTS_QPU=1000)
+    monkeypatch.setattr("braket.pennylane_plugin.braket_device.AwsDevice", service)
+    backend = Backend(qml.device("braket.aws.qubit", 2, "arn:forte"), folder=tmp_path)
+    assert (backend.name, backend.hardware) == ("arn:forte", True)
+    assert backend.limits == Limits(min_shots=100, circuit_shots=5000, batch=1)

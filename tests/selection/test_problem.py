@@ -12,7 +12,7 @@ from shofar.selection.problem import (
     size_change_bounds,
     sufficient_penalty,
 )
-from shofar.selection.solvers import branch_and_bound, resize, solve, tabu_search
+from shofar.selection.solvers import branch_and_bound, find_selection, resize, tabu_search
 
 
 def random_problem(seed, size, k, signed=False):
@@ -86,7 +86,7 @@ def test_exact_search_stops_at_its_limit_and_says_so():
     overlap = np.triu(np.random.default_rng(0).random((80, 80)), 1)
     problem = selection_problem(np.zeros(80), overlap + overlap.T, 20)
     with pytest.warns(UserWarning, match=r"20 of 80 features stopped at its limit of 1e\+06"):
-        selection = solve(problem, "exact", np.random.default_rng(0), {"budget": 1e6})
+        selection = find_selection(problem, "exact", np.random.default_rng(0), {"budget": 1e6})
     assert len(selection.chosen) == 20
     assert not selection.optimal
 
@@ -109,12 +109,12 @@ class FixedSampler:
 
 def test_a_poor_read_is_kept_and_is_not_called_optimal():
     problem = selection_problem(np.arange(4.0), np.zeros((4, 4)), k=2)
-    selection = solve(problem, FixedSampler([1, 1, 0, 0]), np.random.default_rng(0))
+    selection = find_selection(problem, FixedSampler([1, 1, 0, 0]), np.random.default_rng(0))
     assert (selection.chosen.tolist(), selection.optimal) == ([0, 1], False)
 
 
 def test_reads_of_the_wrong_size_are_resized_with_a_warning():
     problem = selection_problem(np.arange(4.0), np.zeros((4, 4)), k=2)
     with pytest.warns(UserWarning, match="No read had exactly 2"):
-        selection = solve(problem, FixedSampler([1, 1, 1, 0]), np.random.default_rng(0))
+        selection = find_selection(problem, FixedSampler([1, 1, 1, 0]), np.random.default_rng(0))
     assert selection.chosen.tolist() == [1, 2]

@@ -99,7 +99,7 @@ class NominalSVC(UniformShotClassifier):
 
     def _train(self, training: Training) -> list[KernelModel]:
         self.C_ = chosen_cost(training) if self.C == "auto" else float(self.C)
-        models = train_nominal(training, self.C_, self.solver)
+        models = nominal_models(training, self.C_, self.solver)
         self.shots_ = _reliable_shots(training, models) if self.shots is None else int(self.shots)
         return models
 
@@ -116,7 +116,7 @@ def chosen_cost(training: Training) -> float:
     return max(right, key=lambda C: round(right[C] / training.weights.sum(), 9))
 
 
-def train_nominal(training: Training, C: float, solver: str) -> list[KernelModel]:
+def nominal_models(training: Training, C: float, solver: str) -> list[KernelModel]:
     return [
         solve(nominal_program(C), pair.matrix, pair.labels, pair.weights, solver).model
         for pair in training.pairs

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from shofar.checks import check_count
-from shofar.estimators.nominal import chosen_cost, train_nominal
+from shofar.estimators.nominal import chosen_cost, nominal_models
 from shofar.estimators.training import Training
 from shofar.estimators.uniform import UniformShotClassifier
 from shofar.kernels.fidelity import FidelityKernel, Seed
@@ -116,7 +116,7 @@ class RobustSVC(UniformShotClassifier):
             return round(np.average(scores, weights=[fold.judged.sum() for fold in folds]), 9)
 
         cost = chosen_cost(training)
-        target = accuracy([train_nominal(fit, cost, self.solver) for fit in fits])
+        target = accuracy([nominal_models(fit, cost, self.solver) for fit in fits])
         missing: dict[int, float] = {}
         for stage in _STAGES:
             sweeps = [self._sweep(fit, [2**power for power in stage]) for fit in fits]

@@ -24,8 +24,8 @@ from shofar.selection.problem import (
     sufficient_penalty,
 )
 from shofar.selection.scores import Table, TableScores, score_columns
-from shofar.selection.solvers import SOLVERS, descend, solve
-from shofar.selection.tuning import Judge, Tuner, candidates, enough_columns, tune
+from shofar.selection.solvers import SOLVERS, descend, find_selection
+from shofar.selection.tuning import Judge, Tuner, column_pool, enough_columns, tune
 
 if TYPE_CHECKING:
     import dimod
@@ -169,7 +169,7 @@ class IsingSelector(SelectorMixin, BaseEstimator):
         )
         problem, fixed, free = self._pose(table, scores, forced)
         rng = np.random.default_rng(0 if self.random_state is None else self.random_state)
-        selection = solve(problem, self.solver, rng, self.solver_options)
+        selection = find_selection(problem, self.solver, rng, self.solver_options)
 
         self._problem, self._fixed, self._free = problem, fixed, free
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
@@ -313,7 +313,7 @@ class IsingSelector(SelectorMixin, BaseEstimator):
             k = self._enough(scores, judge, forced, k) if self.k == "auto" else k
         if not self._tuned:
             preferred = scores.informative if self.k == "auto" else None
-            fixed, free = candidates(scores, preferred, forced, k)
+            fixed, free = column_pool(scores, preferred, forced, k)
             self.redundancy_weight_ = self._weight
             self.synergy_weight_ = 0.0 if scores.synergy is None else self._weight
             return self._plain_problem(scores, k).restricted(fixed, free), fixed, free

@@ -1,4 +1,4 @@
-"""Every way to solve a selection problem, behind `solve`.
+"""Every way to solve a selection problem, behind `find_selection`.
 
 The classical searches keep exactly k features, and so need no penalty. Effort is limited by counts
 of operations, and never by a clock.
@@ -42,7 +42,7 @@ class Selection:
     optimal: bool
 
 
-def solve(
+def find_selection(
     problem: IsingProblem,
     solver: Any,
     rng: np.random.Generator,

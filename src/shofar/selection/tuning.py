@@ -147,7 +147,7 @@ def enough_columns(judge: Judge, propose: Callable[[int], list[int]], sizes: ran
     return min(size for size in sets if not judge.beats(sets[best], sets[size], _LARGER))
 
 
-def candidates(
+def column_pool(
     scores: TableScores, preferred: np.ndarray | None, forced: Sequence[int], k: int
 ) -> tuple[list[int], list[int]]:
     """The columns that are in for certain, and those that compete for the other places.
@@ -166,7 +166,7 @@ def candidates(
 
 
 @dataclass(frozen=True)
-class Model:
+class Weighting:
     """The weights of redundancy and synergy, and each candidate's `credit` from the judge."""
 
     redundancy_weight: float
@@ -195,7 +195,7 @@ class Tuner:
         self.redundancy = scores.redundancy[np.ix_(both, both)] - bias
         self.synergy = scores.synergy[np.ix_(both, both)] - bias
 
-    def problem(self, model: Model, k: int) -> IsingProblem:
+    def problem(self, model: Weighting, k: int) -> IsingProblem:
         overlap = model.redundancy_weight * self.redundancy - model.synergy_weight * self.synergy
         whole = selection_problem(self.relevance.round(12), overlap.round(12), k)
         places = range(len(self.relevance))
@@ -205,13 +205,13 @@ class Tuner:
     def columns(self, chosen: Sequence[int] | np.ndarray) -> list[int]:
         return self.fixed + [self.free[index] for index in chosen]
 
-    def proposals(self, k: int) -> list[tuple[Model, np.ndarray]]:
+    def proposals(self, k: int) -> list[tuple[Weighting, np.ndarray]]:
         """Each model of the family with its set, the best first."""
-        models = [Model(*weights, np.zeros(len(self.free))) for weights in FAMILY]
+        models = [Weighting(*weights, np.zeros(len(self.free))) for weights in FAMILY]
         found = [(model, descend(self.problem(model, k))) for model in models]
         return sorted(found, key=lambda pair: self.judge(self.columns(pair[1])))
 
-    def tune(self, k: int) -> tuple[Model, list[int]]:
+    def tune(self, k: int) -> tuple[Weighting, list[int]]:
         """The family's best model, corrected by what single columns add to its set; and the set."""
         proposals = self.proposals(k)
         model, chosen = proposals[0]
@@ -244,17 +244,19 @@ class Tuner:
         return np.nan_to_num(worth, nan=np.nanmin(worth))
 
 
-def tune(scores: TableScores, judge: Judge, forced: Sequence[int], k: int) -> tuple[Tuner, Model]:
+def tune(
+    scores: TableScores, judge: Judge, forced: Sequence[int], k: int
+) -> tuple[Tuner, Weighting]:
     """The model for k columns.
 
     Some noise beats chance by luck. So a column that barely does takes the place of one that
     clearly does only if the judge finds the set clearly better for it.
     """
-    bold = Tuner(scores, judge, *candidates(scores, scores.informative, forced, k), k)
+    bold = Tuner(scores, judge, *column_pool(scores, scores.informative, forced, k), k)
     model, chosen = bold.tune(k)
     passed_over = set(np.flatnonzero(scores.clear).tolist()) - {*chosen, *scores.flaws}
     if passed_over and not scores.clear[list(set(chosen) - set(forced))].all():
-        careful = Tuner(scores, judge, *candidates(scores, scores.clear, forced, k), k)
+        careful = Tuner(scores, judge, *column_pool(scores, scores.clear, forced, k), k)
         safer, kept = careful.tune(k)
         if not judge.beats(chosen, kept, _DOUBTFUL):
             return careful, safer

@@ -24,7 +24,7 @@ ROTATIONS = {
 
 
 def run_schedule(
-    factors: Factors, runs: list[Run], qubits: int, points: int
+    factors: Factors, runs: list[GateRun], qubits: int, points: int
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """The states of a scheduled circuit, for one chunk of its points after another."""
     start = [_spread(wires, vectors, qubits) for wires, vectors in factors.items()]
@@ -62,7 +62,7 @@ class _Product:
         return reduce(np.multiply, (reduce(np.multiply, group) for group in groups))
 
 
-def _fuse(run: Run, qubits: int) -> Gate | _Product | np.ndarray:
+def _fuse(run: GateRun, qubits: int) -> Gate | _Product | np.ndarray:
     """A run as one dense gate, as one phase, or as an order of the amplitudes."""
     if run.kind == "diagonal":
         return _Product(_phases(run, qubits))
@@ -100,7 +100,7 @@ def apply_gate(matrices: np.ndarray, wires: tuple[int, ...], state: np.ndarray) 
     return result.reshape(-1, *moved.shape[1:]).transpose(_inverse(order))
 
 
-def _phases(run: Run, qubits: int) -> list[np.ndarray]:
+def _phases(run: GateRun, qubits: int) -> list[np.ndarray]:
     return [_spread(gate.wires, gate.matrices.diagonal(0, 1, 2), qubits) for gate in run.gates]
 
 
@@ -123,7 +123,7 @@ class Gate(NamedTuple):
 
 
 @dataclass
-class Run:
+class GateRun:
     """Gates that are applied in one pass: as one phase, one shuffle or one small matrix."""
 
     kind: Kind
@@ -131,10 +131,10 @@ class Run:
     gates: list[Gate] = field(default_factory=list)
 
 
-def schedule(steps: list[Step], qubits: int) -> tuple[Factors, list[Run]]:
+def schedule(steps: list[Step], qubits: int) -> tuple[Factors, list[GateRun]]:
     """The factors of the product state that the circuit opens with, and its other gates in runs."""
     factors: Factors = {(wire,): np.array([[1, 0]], dtype=complex) for wire in range(qubits)}
-    runs: list[Run] = []
+    runs: list[GateRun] = []
     latest: dict[int, int] = {}
     for step in steps:
         if step.operation is qml.StatePrep:
@@ -190,7 +190,7 @@ def _kind(matrices: np.ndarray) -> Kind:
     return "permutation" if len(matrices) == 1 and (matrices == 1).sum() == size else "dense"
 
 
-def _place(gate: Gate, runs: list[Run], earliest: int, width: int) -> int:
+def _place(gate: Gate, runs: list[GateRun], earliest: int, width: int) -> int:
     """The first run from `earliest` on that can take `gate`, or a new one."""
     for index in range(earliest, len(runs)):
         run = runs[index]
@@ -202,5 +202,5 @@ def _place(gate: Gate, runs: list[Run], earliest: int, width: int) -> int:
             fits = len(gate.wires) == 1 and gate.wires[0] in run.wires
         if fits:
             return index
-    runs.append(Run(gate.kind))
+    runs.append(GateRun(gate.kind))
     return len(runs) - 1

@@ -24,7 +24,7 @@ def mixtures(features: int, informative: int, redundant: int, rows: int, seed: i
     )
 
 
-def copies(features: int, factors: int, noise: int, rows: int, seed: int) -> Table:
+def noisy_copies(features: int, factors: int, noise: int, rows: int, seed: int) -> Table:
     """Noisy copies of hidden factors, then pure noise. A weighted sum of factors sets the label."""
     rng = stream(seed, "selection", "copies", features)
     hidden = rng.normal(size=(rows, factors))
@@ -55,9 +55,9 @@ TABLES: dict[str, Callable[[int], Table]] = {
     "mixtures_50": partial(mixtures, 50, 6, 20, 600),
     "mixtures_100": partial(mixtures, 100, 10, 30, 1000),
     "mixtures_500": partial(mixtures, 500, 40, 160, 1000),
-    "copies_50": partial(copies, 50, 6, 20, 600),
-    "copies_200": partial(copies, 200, 15, 50, 1000),
-    "copies_500": partial(copies, 500, 30, 0, 500),
+    "copies_50": partial(noisy_copies, 50, 6, 20, 600),
+    "copies_200": partial(noisy_copies, 200, 15, 50, 1000),
+    "copies_500": partial(noisy_copies, 500, 30, 0, 500),
 }
 
 

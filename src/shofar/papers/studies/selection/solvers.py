@@ -11,7 +11,7 @@ from sklearn.datasets import load_breast_cancer
 from shofar.papers.studies.selection.data import TABLES
 from shofar.selection.problem import IsingProblem, selection_problem
 from shofar.selection.scores import score_columns
-from shofar.selection.solvers import branch_and_bound, greedy, solve
+from shofar.selection.solvers import branch_and_bound, find_selection, greedy
 from shofar.streams import stream
 
 # Energies pass between jobs with seven digits.
@@ -77,7 +77,7 @@ def solver_runs(
             rng = stream(seed, "selection", "solvers", dataset, problem.k)
             for solver, options in runs:
                 with warnings.catch_warnings(action="ignore"):
-                    found = solve(problem, solver, rng, options)
+                    found = find_selection(problem, solver, rng, options)
                 energy = problem.energy(found.chosen)
                 records.append((dataset, problem.k, solver, seed, energy, found.optimal))
     return pd.DataFrame(records, columns=["dataset", "k", "solver", "seed", "energy", "proved"])
@@ -113,7 +113,9 @@ def neal_against_enumeration(seeds: Sequence[int], k: Sequence[int]) -> pd.DataF
         best = enumerated_optimum(problem)
         optimum = problem.k, "; ".join(names[best]), problem.energy(best)
         for seed in seeds:
-            found = solve(problem, "neal", stream(seed, "selection", "neal", problem.k)).chosen
+            found = find_selection(
+                problem, "neal", stream(seed, "selection", "neal", problem.k)
+            ).chosen
             records.append((*optimum, seed, problem.energy(found), np.array_equal(found, best)))
     return pd.DataFrame(records, columns=["k", "features", "best", "seed", "energy", "same"])
 
