@@ -11,7 +11,8 @@ probes_summary:
   caption: >-
     A saving is the rival's shots over ProbeClassifier's. Certified shots are means over test points,
     uncertified ones included, and then geometric means over seeds and cases. "points" is the mean
-    accuracy less the exact nominal SVM's, and "worst points" that of the worst dataset. To come
+    accuracy less the exact nominal SVM's, and "worst points" that of the worst dataset.
+    About as accurate are the cases at most 1 point below FrugalSVC. To come
     within 1 point is to cross that line on the mean curves of the figure. Case by case, the line
     lies 1 point below the best that both sides attain, and a case is left out if naming the larger
     class reaches it.

@@ -53,7 +53,11 @@ class Reader:
         if shots is not None:
             # Rows that differ only in their targets are paid for once.
             X, places = np.unique(X, axis=0, return_inverse=True)
-            size = max(size // len(probes), _HELD_NUMBERS // int(shots.sum()), 256)
+        if shots is not None and (self.kernel.backend is not None):
+            # A device holds no states, and each part is a job.
+            size = max(_HELD_NUMBERS // int(shots.sum()), 256)
+        elif shots is not None:
+            size = max(size // len(probes), 256)
         means = np.empty((len(probes), len(X), self.qubits + len(pairs) + 1))
         covariances = np.zeros((len(probes), means.shape[2], means.shape[2]))
         for first in range(0, len(X), size):

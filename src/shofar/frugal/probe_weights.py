@@ -26,7 +26,8 @@ _RIDGES = (3.0, 0.3, 0.03, 3e-3, 1e-5)
 # A factor of e in shots must remove this share of the constant model's error.
 _CHARGE, _CHARGE_WITHIN_CAP = 0.03, 0.003
 # Held-out errors are blurred by this share of g's size, which steadies the choice among models.
-_BLUR = 0.4
+# It stays below the logistic loss's own, or rows far from the boundary would hide a sharp one.
+_BLUR, _MOST_BLUR = 0.4, 1.0
 # The shots that a test takes for each unit of (σ/g)², and at the least.
 _EFFORT, _FEWEST_SHOTS = 40.0, 30.0
 # Of two models that are otherwise equal, one more probe must save this share of the shots.
@@ -151,7 +152,7 @@ def best_fit(moments: Sequence[Moments], goal: Goal, prior: np.ndarray | None = 
         path_score, fit = problem.best_on_path(ridge)
         if best is None or path_score < score:
             score, best = path_score, fit
-        elif path_score > score + 2 * problem.charge:
+        elif path_score > score + problem.patience:
             break
     assert best is not None
     fit = best
@@ -185,11 +186,12 @@ class _Problem:
         for place, probe in enumerate(moments):
             self.features[:, place] = (probe.means - self.centres[place]) @ self.axes[place]
         self.row_weights = goal.weights / goal.weights.sum()
-        self.charge = _CHARGE if goal.shots is None else _CHARGE_WITHIN_CAP
-        if goal.classes:
-            self.charge *= 1 - np.bincount(goal.targets, self.row_weights).max()
-        else:
-            self.charge = min(self.charge / 3, goal.tolerance**2)
+        unit = 1 - np.bincount(goal.targets, self.row_weights).max() if goal.classes else 1 / 3
+        self.charge = unit * (_CHARGE if goal.shots is None else _CHARGE_WITHIN_CAP)
+        if not goal.classes:
+            self.charge = min(self.charge, goal.tolerance**2)
+        # A search goes on while it is within this of its best score.
+        self.patience = 2 * unit * _CHARGE
 
     def in_features(self, fit: Fit) -> Fit:
         weights = np.einsum("jfa,tja->tjf", self.axes, fit.weights)
@@ -208,7 +210,7 @@ class _Problem:
             fit = self.solve(shots, ridge, even if fit is None else (even + fit.shares) / 2, fit)
             trials.append((self.score(fit), fit))
             best = min(trials, key=lambda trial: trial[0])
-            if trials[-1][0] > best[0] + 2 * self.charge or shots * ridge > len(self.features):
+            if trials[-1][0] > best[0] + self.patience or shots * ridge > len(self.features):
                 break
         return best
 
@@ -269,8 +271,8 @@ class _Problem:
                 goal.tasks, fit.fitted, fit.held_out, spreads, noises, strict=True
             ):
                 size = np.abs(g)
-                blur = math.hypot(_BLUR * task.weights @ np.abs(g - task.weights @ g), noise, 1e-12)
-                wrong = ndtr(-task.targets * held_out / blur)
+                blur = min(_BLUR * task.weights @ np.abs(g - task.weights @ g), _MOST_BLUR)
+                wrong = ndtr(-task.targets * held_out / math.hypot(blur, noise, 1e-12))
                 # The cap spares the rows that are nearest to the boundary.
                 near = np.partition(size, len(size) // 7)[len(size) // 7]
                 effort = spread**2 / (size**2 + near**2 + 1e-24)

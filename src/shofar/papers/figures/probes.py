@@ -18,7 +18,7 @@ def draw_headline(data: pd.DataFrame) -> Figure:
     _draw_curves(one_round, stages[names.ONE_ROUND])
     _draw_curves(training, stages[names.TRAINING])
     one_round.set(title="A label in one round", xlabel="Shots for a point")
-    one_round.set_ylabel("Accuracy − the exact SVM's, in points")
+    one_round.set_ylabel("Points above the exact SVM")
     training.set(title="Training", xlabel="Shots in all")
     lines = {line.get_label(): line for axis in (one_round, training) for line in axis.lines}
     shown = [name for name in _STYLES if name in lines]
@@ -42,8 +42,7 @@ def _draw_certified(axis: Axes, cases: pd.DataFrame) -> None:
                 va="top",
                 size="x-small",
                 color="dimgrey",
-                rotation=45,
-                transform_rotates_text=True,
+                rotation=47,
                 rotation_mode="anchor",
             )
     axis.set(xscale="log", yscale="log", xlim=(low, high), ylim=(low, high))

@@ -19,6 +19,7 @@ _GAPS = (1, 2, 3)
 _COMPARISONS = {
     "real": ("Certified label, real data", "FrugalSVC", "≥ 10"),
     "matched": ("The same, both capped at 97% certified", "FrugalSVC", "≥ 10"),
+    "alike": ("The same as the first, where about as accurate", "FrugalSVC", "≥ 10"),
     "paper": ("Certified label, the paper's datasets", "the paper's best", "≥ 6"),
     "least": ("The same, on the dataset that saves least", "the paper's best", "≥ 2"),
     "one_round": ("One round, to come within 1 point", names.PROGRAMS, "≥ 20"),
@@ -37,10 +38,12 @@ def summary_table(runs: pd.DataFrame, train_rows: int) -> pd.DataFrame:
     own, shots = ["certified", "points"], ["shots", "rival_shots"]
     of_paper = ["shots", "paper_shots", *own]
     worst = real.iloc[:-1].groupby("dataset")["points"].mean().min()
+    alike = real.iloc[:-1].query("points >= frugal_points - 1")
     full_matrix = _ENTRY_SHOTS * math.comb(train_rows + 1, 2)
     rows = {
         "real": [*means[["shots", "frugal_shots", *own]], worst],
         "matched": _versus(_real(runs), names.PROBES, names.FRUGAL, "matched_shots"),
+        "alike": [_geometric_mean(alike[name].dropna()) for name in ("shots", "frugal_shots")],
         "paper": [*paper.iloc[-1][of_paper], paper["points"].min()],
         "least": least[of_paper],
         "one_round": within.loc[names.ONE_ROUND, shots],
