@@ -220,9 +220,9 @@ class ProbeClassifier(ProbeEstimator, CertifyingClassifier):
         fit = self._train(X[rows.kept], goal, partial(calibrated, goal=goal))
         if goal.classes == 2 and np.ptp(np.sign(fit.fitted[0])) == 0:
             warnings.warn(
-                "the model gives every training row the same class, as no other was worth its shots "
-                "on held-out rows. Standardise the features, try another scale, "
-                "give a large max_shots, or set class_weight='balanced' if one class is rare",
+                "the model gives every training row the same class, as no other was worth its "
+                "shots on held-out rows. Standardise the features, try another scale, give a "
+                "large max_shots, or set class_weight='balanced' if one class is rare",
                 ConstantModelWarning,
                 stacklevel=3,
             )
