@@ -24,7 +24,7 @@ class PennyLaneExecutor:
         self._measurement: Any = qml.counts if self.name.startswith("braket.") else qml.sample
         if self.hardware:
             # The plugin shows its AwsDevice nowhere else.
-            remote = device.target_device._device
+            remote = device._device
             self.name = remote.arn
             least, most = remote.properties.service.shotsRange
             limits |= {"min_shots": max(1, least), "circuit_shots": most}

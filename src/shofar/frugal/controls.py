@@ -83,7 +83,7 @@ class Controls:
 
     @property
     def drift(self) -> float:
-        """0 if the echo's rate was steady, or else a high estimate of its relative change."""
+        """0 if the echo's rate was steady, or else a high estimate of its change over the lower rate."""
         zeros, shots = np.array([echo for echo in self._echoes if echo.shots]).reshape(-1, 2).T
         if len(shots) < 2:
             return 0.0
@@ -94,7 +94,7 @@ class Controls:
         errors = np.sqrt(pooled * (1 - pooled) / shots)
         high, low = (rates - 2 * errors).argmax(), (rates + 2 * errors).argmin()
         change = abs(rates[high] - rates[low]) + np.hypot(errors[high], errors[low])
-        return float(change / rates[high])
+        return float(change / max(min(rates[high], rates[low]), 1e-6))
 
     def _afford(self, controls: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
         shots = sum(control[2] for control in controls)
