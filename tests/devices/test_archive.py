@@ -70,9 +70,9 @@ def test_training_pays_only_for_circuits_and_shots_that_it_lacks(tmp_path):
         POINTS[11::-1], ~LABELS[11::-1]
     )
     np.testing.assert_array_equal(first.training_matrix_, other.training_matrix_[::-1, ::-1])
-    assert (device.billed, other.training_cost_) == (78 * 100, Cost())
+    assert (device.billed, other.training_cost_) == (79 * 100, Cost(100, 1, 1))  # a new echo
     RobustSVC(on(device, tmp_path), 4096, train_shots=3000).fit(POINTS, LABELS)
-    assert device.billed == 105 * 3000
+    assert device.billed == 105 * 3000 + 100
 
 
 def test_predictions_never_take_the_shots_of_training_or_of_each_other():

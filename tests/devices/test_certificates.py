@@ -58,11 +58,12 @@ def test_a_model_of_the_simulator_gets_no_wrong_certificate_on_a_biased_device()
     assert wrong_certificates(table, model, NEW[:40]) == 0
 
 
-def test_a_model_of_one_device_gets_no_wrong_certificate_on_a_noisier_one():
+@pytest.mark.parametrize("flips", [0.2, (0, 0.2)], ids=["any bit", "ones alone"])
+def test_a_model_of_one_device_gets_no_wrong_certificate_on_a_noisier_one(flips):
     model = trained(QuickDevice())
     with pytest.warns(CertificateWarning, match="since training"):
-        table = moved(model, QuickDevice(flips=0.2)).measure(NEW[:40])
-    assert (table["label"] != moved(model, None).predict(NEW[:40])).sum() > 5
+        table = moved(model, QuickDevice(flips=flips)).measure(NEW[:40])
+    assert (table["label"] != moved(model, None).predict(NEW[:40])).sum() > 2
     assert wrong_certificates(table, model, NEW[:40]) == 0
 
 

@@ -89,7 +89,7 @@ def test_costs_are_the_samplers_own_and_a_round_is_one_job(circuit):
     sampler = Counting()
     kernel = FidelityKernel("angle", 1.5, circuit, device=sampler)
     model = FrugalSVC(kernel, max_shots=20_000, train_shots=500).fit(POINTS[:16], CLASSES[:16])
-    assert model.training_cost_ == sampler.billed == Cost(68_000, 136, 1)
+    assert model.training_cost_ == sampler.billed == Cost(68_500, 137, 2)  # with an echo
     plan, table = model.dry_run(POINTS[40:]), model.measure(POINTS[40:])
     paid = sampler.billed - model.training_cost_
     assert kernel.backend.spent == sampler.billed

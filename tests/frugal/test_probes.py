@@ -133,7 +133,7 @@ def test_every_plan_keeps_to_its_budget_and_the_devices_limits():
             continue
         plan = plan_training(rows, qubits, classes, budget, limits, prices)
         pilot, second = (np.tile(shots, rows) for shots in plan.shots)
-        jobs = pilot, np.append(second, plan.echo_shots)
+        jobs = pilot, np.append(second, [plan.echo_shots] * 2)
         assert sum(request_cost(job, limits).shots for job in jobs) == plan.total_shots(rows)
         assert 0.5 * budget < plan.total_shots(rows) <= budget
         assert min(pilot.min(), second.min()) >= least

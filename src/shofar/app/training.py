@@ -198,7 +198,7 @@ def training_cost(choice: Choice, points: Points, allowed: Allowance, device: Ba
     classes = 0 if points.continuous else points.classes
     plan = plan_training(rows, points.train.shape[1], classes, allowed.shots, limits, device.prices)
     pilot, second = (np.repeat(stage, rows) for stage in plan.shots or ())
-    return request_cost(pilot, limits) + request_cost(np.r_[second, plan.echo_shots], limits)
+    return request_cost(pilot, limits) + request_cost(np.r_[second, [plan.echo_shots] * 2], limits)
 
 
 def train(

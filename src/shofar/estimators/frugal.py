@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,12 @@ from shofar.checks import check_positive
 from shofar.estimators.kernel import KernelClassifier
 from shofar.estimators.sequential import CertifyingClassifier
 from shofar.estimators.training import Training
+from shofar.frugal.controls import echo_requests, read_echoes
 from shofar.frugal.prediction import pair_delta
 from shofar.frugal.rule import Rule, make_rule
 from shofar.frugal.sequential import GUARANTEES, default_cap
 from shofar.frugal.training import train_frugal
+from shofar.kernels.cost import BudgetError
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.meter import Meter, SimulatedMeter, overlap_sampler
 from shofar.kernels.noise import NoiseModel
@@ -139,15 +141,13 @@ class FrugalSVC(CertifyingClassifier, KernelClassifier):
     def _fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any) -> None:
         super()._fit(X, y, sample_weight)
         self.echo_ = None
-        if self.training_source_ == "device" and self.support_.size and not self._corrected:
-            # The training matrix's diagonal is what an echo read then.
-            place, shots = self._training_place[self.support_[0]], self.train_shots or 0
-            rate = self.noise_.probability(self._training_record[place, place])
-            self.echo_ = self.support_vectors_[0], (float(rate) * shots, shots)
-
-    @property
-    def _corrected(self) -> bool:
-        return self.kernel_.calibration is not None or self.kernel_.readout is not None
+        if self.training_source_ == "device" and self.support_.size:
+            # The plain echo is on the matrix's diagonal, and so is paid for already.
+            point = self.support_vectors_[:1]
+            with suppress(BudgetError), self.kernel_.meter(point, point, training=True) as meter:
+                counts = meter.histograms(*echo_requests(meter, 0, 0, self.train_shots or 0))
+                self.echo_ = point[0], read_echoes(counts, 0)
+                self.training_cost_ += meter.spent
 
     def _columns(self, decisions: np.ndarray, others: dict) -> dict:
         del others["circuits"]

@@ -26,7 +26,7 @@ from shofar.svm.voting import vote
 
 # Beyond this, round-off in the wealth would no longer be negligible.
 MOST_SHOTS = 10**12
-_CONTROL_CIRCUITS = 4
+_CONTROL_CIRCUITS = 6
 _ADVICE = {
     "bias": "the device gave another label than the simulator that the model was trained on. "
     "Train on the device, or calibrate the kernel with check_bias",
@@ -45,7 +45,7 @@ class SequentialEstimator(MeasuringEstimator):
     """Measures each point in rounds, until a test is done with it.
 
     A subclass gives its `_rules`, its `_meter` and its `_default_cap`. After training on a device
-    it sets `echo_`: a training point, and the (zeros, shots) of that point's overlap with itself.
+    it sets `echo_`: a training point, and what `read_echoes` gave for it.
     """
 
     delta: float

@@ -1,11 +1,11 @@
 """Control circuits that go to a device with each round, and show if it breaks the proof's premise.
 
-An echo, a point's overlap with itself, reads all zeros but for noise: a change in its rate is
-drift. Coin tosses that come out alike twice show a simulator that restarts its random numbers.
+An echo, a point's overlap with itself, reads all zeros but for noise, and all ones if it is
+inverted: a change in either rate is drift. Coin tosses that come out alike twice show a simulator
+that restarts its random numbers.
 """
 
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, xlogy
@@ -16,36 +16,50 @@ from shofar.kernels.meter import Meter
 
 # Controls may take this share of the points' caps, and this many shots in a call.
 _SHARE, _MOST_SHOTS = 1 / 16, 10_000
-_ECHO_SHARE, _ECHO_SHOTS = 1 / 40, (32, 1000)
+_ECHO_SHARE, _ECHO_SHOTS = 1 / 80, (24, 500)
 _TOSSES = 24
 _SIGNIFICANCE = 1e-3
 
 
-class Echo(NamedTuple):
-    zeros: float
-    shots: float
+def echo_requests(meter: Meter, row: int, probe: int, shots: int) -> np.ndarray:
+    """(rows, probes, shots) for the plain and the inverted echo, at the meter's last pair.
+
+    A simulated meter has no inverted echo, and stands in the plain one, for its cost.
+    """
+    return np.array([[row, row], [probe, probe + 2 * meter.on_device], [shots, shots]])
+
+
+def read_echoes(counts: Histograms, first: int) -> np.ndarray:
+    """A row of (right shots, all shots) for each of two echoes, from the circuit `first` on."""
+    own = counts.take(first + np.arange(2))
+    return np.column_stack([own.total(all_zeros(own.bits ^ own.circuit[:, None])), own.shots])
 
 
 class Controls:
-    """Measures rounds of `points` with controls at their ends, at the meter's `echo` pair.
+    """Measures rounds of `points` with controls at their ends.
 
-    That pair is the meter's last row and last probe, and a device's coin comes after it.
-    `trained` is what the echo read in training, if that was on a device.
+    `echo` is the meter's last row and last probe. `trained` is what `read_echoes` gave in
+    training, if that was on a device.
     """
 
     def __init__(
-        self, meter: Meter, points: int, max_shots: int, echo: tuple[int, int], trained: Echo | None
+        self,
+        meter: Meter,
+        points: int,
+        max_shots: int,
+        echo: tuple[int, int],
+        trained: np.ndarray | None,
     ) -> None:
         self._meter, self._echo = meter, echo
         self.reserve = min(int(_SHARE * max_shots), -(-_MOST_SHOTS // points))
         self.spent, self._points = 0, points
-        self._echoes = [] if trained is None else [Echo(*trained)]
+        self._echoes = [] if trained is None else [trained]
         self._tosses: list[np.ndarray] = []
 
     @property
     def largest_unit(self) -> int:
         """The shots in a circuit at which a few rounds can still afford their controls."""
-        return self.reserve * self._points // 12
+        return self.reserve * self._points // 16
 
     def measure(self, requests: np.ndarray, unit: int) -> Histograms:
         """The histograms of (rows, probes, shots), whose shots are multiples of `unit`."""
@@ -56,20 +70,21 @@ class Controls:
         echo = -(-max(int(np.clip(_ECHO_SHARE * total, *_ECHO_SHOTS)), least) // unit) * unit
         toss = unit if meter.limits.equal_shots else max(_TOSSES, least)
         coin = (self._echo[0] + meter.on_device, self._echo[1] + meter.on_device, toss)
-        before = self._afford(tosses * [coin])
-        tosses = len(before)
-        before += self._afford([(*self._echo, echo)])
-        after = self._afford([(*self._echo, echo)] if echo <= total / 20 else [])
-        ends = [np.array(end, dtype=np.int64).reshape(-1, 3).T for end in (before, after)]
-        counts = meter.histograms(*np.hstack([ends[0], requests, ends[1]]))
+        coins = self._afford(np.tile(coin, (tosses, 1)).T)
+        echoes = echo_requests(meter, *self._echo, echo)
+        before = self._afford(echoes)
+        after = self._afford(echoes[:, : 2 * (echo <= total / 40)])
+        parts = [coins, before, requests, after]
+        counts = meter.histograms(*np.hstack(parts))
+        tosses, opening, closing, end = np.cumsum([part.shape[1] for part in parts])
         for coin_run in map(counts.take, np.arange(tosses)[:, None]):
             # Shots that come tallied have lost their order, and tell nothing.
             in_order = (coin_run.counts == 1).all()
             self._tosses.append(coin_run.bits.ravel() if in_order else np.empty(0))
-        for circuit in [*range(tosses, len(before)), *range(counts.size - len(after), counts.size)]:
-            own = counts.take(np.array([circuit]))
-            self._echoes.append(Echo(own.total(all_zeros(own.bits))[0], own.shots[0]))
-        return counts.take(len(before) + np.arange(requests.shape[1]))
+        for first, last in (tosses, opening), (closing, end):
+            if first < last:
+                self._echoes.append(read_echoes(counts, first))
+        return counts.take(np.arange(opening, closing))
 
     @property
     def replayed(self) -> bool:
@@ -83,25 +98,29 @@ class Controls:
 
     @property
     def drift(self) -> float:
-        """0 if the echo's rate was steady, or else a high estimate of its change over the lower rate."""
-        zeros, shots = np.array([echo for echo in self._echoes if echo.shots]).reshape(-1, 2).T
-        if len(shots) < 2:
-            return 0.0
-        rates, pooled = zeros / shots, zeros.sum() / shots.sum()
-        apart, together = (xlogy(zeros, p) + xlogy(shots - zeros, 1 - p) for p in (rates, pooled))
-        if chdtrc(len(shots) - 1, 2 * max((apart - together).sum(), 0)) > _SIGNIFICANCE:
-            return 0.0
-        errors = np.sqrt(pooled * (1 - pooled) / shots)
-        high, low = (rates - 2 * errors).argmax(), (rates + 2 * errors).argmin()
-        change = abs(rates[high] - rates[low]) + np.hypot(errors[high], errors[low])
-        return float(change / max(min(rates[high], rates[low]), 1e-6))
+        """0 if the echoes were steady, or else a high estimate of their relative change."""
+        readings = np.array(self._echoes).reshape(-1, 2, 2)
+        return max(_change(*echo[echo[:, 1] > 0].T) for echo in readings.swapaxes(0, 1))
 
-    def _afford(self, controls: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
-        shots = sum(control[2] for control in controls)
-        if self.spent + shots > self.reserve * self._points:
-            return []
+    def _afford(self, controls: np.ndarray) -> np.ndarray:
+        if self.spent + (shots := int(controls[2].sum())) > self.reserve * self._points:
+            return controls[:, :0]
         self.spent += shots
         return controls
+
+
+def _change(right: np.ndarray, shots: np.ndarray) -> float:
+    """How far the rates lie apart, as a share of the lower one, if a G-test finds that they do."""
+    if len(shots) < 2:
+        return 0.0
+    rates, pooled = right / shots, right.sum() / shots.sum()
+    apart, together = (xlogy(right, p) + xlogy(shots - right, 1 - p) for p in (rates, pooled))
+    if chdtrc(len(shots) - 1, 2 * max((apart - together).sum(), 0)) > _SIGNIFICANCE / 2:
+        return 0.0
+    errors = np.sqrt(pooled * (1 - pooled) / shots)
+    high, low = (rates - 2 * errors).argmax(), (rates + 2 * errors).argmin()
+    change = abs(rates[high] - rates[low]) + np.hypot(errors[high], errors[low])
+    return float(change / max(min(rates[high], rates[low]), 1e-6))
 
 
 def drift_reach(rule: Rule, means: np.ndarray, wires: int) -> np.ndarray:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from shofar.devices.circuits import Histograms, all_zeros
+from shofar.devices.circuits import Histograms
+from shofar.frugal.controls import echo_requests, read_echoes
 from shofar.frugal.probe_rules import feature_pairs
 from shofar.frugal.probe_weights import Moments
 from shofar.kernels.cost import Cost
@@ -31,14 +32,14 @@ class Reader:
     Attributes
     ----------
     spent : what it has paid so far.
-    echo : a point, and the (zeros, shots) of its overlap with itself, once those are measured.
+    echo : a point, and what `read_echoes` gave for it, once a device has measured those.
     """
 
     kernel: FidelityKernel
     qubits: int
     rng: np.random.Generator | None = None
     spent: Cost = field(default_factory=Cost)
-    echo: tuple[np.ndarray, tuple[float, int]] | None = None
+    echo: tuple[np.ndarray, np.ndarray] | None = None
 
     def __call__(
         self,
@@ -94,15 +95,16 @@ class Reader:
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         kinds, rows = np.indices((len(probes), len(X))).reshape(2, -1)
         requests, point = np.stack([rows, kinds, shots[kinds]]), X.mean(axis=0)
-        if echo_shots:
-            requests = np.column_stack([requests, [len(X), len(probes), echo_shots]])
         points, every = np.vstack([X, point]), [*probes, OverlapProbe(point)]
         with self.kernel.probe_meter(points, every, self.rng, training=True) as meter:
+            if echo_shots:
+                requests = np.hstack(
+                    [requests, echo_requests(meter, len(X), len(probes), echo_shots)]
+                )
             counts = meter.histograms(*requests)
             self.spent += meter.spent
-        if echo_shots:
-            zeros = counts.total(all_zeros(counts.bits))[-1]
-            self.echo = point, (float(zeros), int(counts.shots[-1]))
+        if echo_shots and meter.on_device:
+            self.echo = point, read_echoes(counts, len(rows))
         return [
             counted_moments(counts, range(first, first + len(X)), feature_pairs(self.qubits))
             for first in range(0, len(rows), len(X))

@@ -44,7 +44,7 @@ class Plan(NamedTuple):
     register : the number of qubits that the pilot, and then an aimed probe, measures jointly.
     aimed, landmarks : the numbers of aimed and of overlap probes in the second stage.
     shots : for the pilot's probes, and for the second stage's. None if training is exact.
-    echo_shots : for the control circuit by which a later prediction can tell drift.
+    echo_shots : for each of the two control circuits by which a later prediction can tell drift.
     pool : whether nearby rows pool their shots.
     """
 
@@ -56,7 +56,7 @@ class Plan(NamedTuple):
     pool: bool = False
 
     def total_shots(self, rows: int) -> int:
-        return rows * sum(int(stage.sum()) for stage in self.shots or ()) + self.echo_shots
+        return rows * sum(int(stage.sum()) for stage in self.shots or ()) + 2 * self.echo_shots
 
 
 def default_budget(rows: int, limits: Limits, device_budget: int | None) -> int:
@@ -90,8 +90,8 @@ def plan_training(
             f"which is {least:,} on each of {_FEWEST_PROBES} circuits a row. Raise it, or train on "
             "fewer rows"
         )
-    echo = min(_ECHO_SHOTS, budget // 100, budget - needed)
-    each = (budget - echo) // rows
+    echo = min(_ECHO_SHOTS, budget // 200, (budget - needed) // 2)
+    each = (budget - 2 * echo) // rows
     # Beyond the fewest, circuits may cost no more than all their shots do.
     affordable = min(each // max(prices.overheads(limits)[0], least), _MOST_PROBES)
     count = int(max(min(_FEWEST_PROBES + each // _SHOTS_FOR_A_PROBE, affordable), _FEWEST_PROBES))

@@ -28,33 +28,38 @@ def kernel_circuits(
     """Each point of X under each probe. The SWAP circuit takes overlap probes alone.
 
     Under readout mitigation, the probes that are `flipped` end by inverting every bit.
-    One more first half and one more second half make a coin toss on every wire that is read.
+    Controls follow: one more first half and one more second half make a coin toss on every wire
+    that is read, and a last second half is the last probe with every bit inverted.
     """
-    n = noise.qubits
-    firsts = trace(circuit, X, n, native=True)
-    if noise.circuit == "gates":
-        # Prepare one state and undo the other (Eq. 21).
-        width = read = n
-        firsts = _placed(firsts, 0, noise)
-        seconds = _placed(probe_traces(probes, circuit, n, native=True), 0, noise)
-    else:
-        # Prepare both states, and swap them under the control of wire 0 (Eq. 24).
-        width, read = 2 * n + 1, 1
-        firsts = _placed(firsts, 1, noise)
-        landmarks = trace(circuit, np.array([probe[0] for probe in probes]), n, native=True)
-        swaps = [Step(qml.CSWAP, (0, 1 + wire, 1 + n + wire), ()) for wire in range(n)]
-        test = [*_hadamards(1), *swaps, *_hadamards(1)]
-        seconds = [Trace(rows, steps + test) for rows, steps in _placed(landmarks, 1 + n, noise)]
+    swap = noise.circuit == "swap"
+    width, read = (2 * noise.qubits + 1 if swap else noise.qubits), noise.wires_read
+    firsts = _placed(trace(circuit, X, noise.qubits, native=True), int(swap), noise)
+    seconds = _second_halves(circuit, probes, noise)
     if noise.readout is not None:
         # Circuits that calibrate the readout differ by an angle alone, so they get the same qubits.
         turns = np.pi * np.broadcast_to(False if flipped is None else flipped, len(probes))
-        seconds = [
-            Trace(rows, steps + [Step(qml.RX, (wire,), (turns[rows],)) for wire in range(read)])
-            for rows, steps in seconds
-        ]
+        seconds = [Trace(rows, steps + _turned(turns[rows], read)) for rows, steps in seconds]
+    [(_, last)] = _second_halves(circuit, probes[-1:], noise)
     firsts.append(Trace(np.array([len(X)]), _hadamards(read)))
     seconds.append(Trace(np.array([len(probes)]), []))
+    seconds.append(Trace(np.array([len(probes) + 1]), last + _turned(np.array([np.pi]), read)))
     return Circuits(Halves(firsts), Halves(seconds), width, read, ordered=len(X))
+
+
+def _second_halves(circuit: Circuit, probes: Sequence[Probe], noise: NoiseModel) -> list[Trace]:
+    n = noise.qubits
+    if noise.circuit == "gates":
+        # One state is prepared, and the other undone (Eq. 21).
+        return _placed(probe_traces(probes, circuit, n, native=True), 0, noise)
+    # Both states are prepared, and swapped under the control of wire 0 (Eq. 24).
+    landmarks = trace(circuit, np.array([probe[0] for probe in probes]), n, native=True)
+    swaps = [Step(qml.CSWAP, (0, 1 + wire, 1 + n + wire), ()) for wire in range(n)]
+    test = [*_hadamards(1), *swaps, *_hadamards(1)]
+    return [Trace(rows, steps + test) for rows, steps in _placed(landmarks, 1 + n, noise)]
+
+
+def _turned(angles: np.ndarray, wires: int) -> list[Step]:
+    return [Step(qml.RX, (wire,), (angles,)) for wire in range(wires)]
 
 
 def overlap_tape(

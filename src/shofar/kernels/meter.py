@@ -137,6 +137,6 @@ class DeviceMeter(Meter):
 
     def size(self) -> CircuitSize:
         """The largest of the first point's circuits, as the device would run it."""
-        _, probes = np.unique(self.circuits.seconds.kind[:-1], return_index=True)
+        _, probes = np.unique(self.circuits.seconds.kind[:-2], return_index=True)
         batches = self.circuits.batches(np.column_stack([0 * probes, probes]), 1 + 0 * probes)
         return max(self.backend.ask("_size", batch) for _, batch in batches)
