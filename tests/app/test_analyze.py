@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 from sklearn.datasets import load_wine
 from sklearn.metrics import roc_auc_score
 
-from shofar.app.analysis import Study, analyze
+from shofar.app.analysis import AnalysisSteps, analyze
 from shofar.app.encoding import Category, Number
 from shofar.app.model import load_model
 from shofar.app.rows import labelled_rows, read_labelled
@@ -34,7 +34,7 @@ ANALYZE = "analyze t.csv --label kind --out out"
 
 def study(table, **settings):
     settings = Settings(**settings)
-    return Study(*read_labelled(table, "y", settings), settings, None, Workers(1))
+    return AnalysisSteps(*read_labelled(table, "y", settings), settings, None, Workers(1))
 
 
 def frame(features, labels):
@@ -66,7 +66,7 @@ def test_a_table_becomes_a_report_and_a_model(table, shofar, monkeypatch):
         assert (labels == table["kind"].replace("=1+1", "'=1+1")).mean() > 0.9
 
     table.to_csv("my {data}.csv", index=False, sep=";", decimal=",", encoding="utf-16")
-    monkeypatch.setattr(Study, "run", None)
+    monkeypatch.setattr(AnalysisSteps, "run", None)
     assert shofar(*command).out == printed
 
 

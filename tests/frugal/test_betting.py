@@ -6,11 +6,20 @@ import numpy as np
 import pytest
 from scipy.stats import binom, multinomial
 
-from shofar.frugal.betting import log_payoff, settle_bets
+from shofar.frugal.betting import settle_bets
 from shofar.frugal.prediction import round_at_random
 from shofar.simulator.draws import keys
 
 ONE_OR_ZERO = np.array([1.0, 0.0])
+
+
+def log_payoff(tilt, planned, shots, values, counts, forecast, variance):
+    """Of one circuit's shots, whose mean must be at most exp(tilt · E[X])."""
+    wealth = np.zeros((1, 2, 1))
+    circuit = (np.array([[number]]) for number in (float(planned), shots, forecast, variance))
+    histogram = np.array([0, len(values)]), values, counts
+    settle_bets(wealth, np.ones((1, 1)), np.array([tilt]), 0.0, 0.0, *circuit, *histogram)
+    return wealth[0, 1, 0]
 
 
 def coin_payoff(tilt, shots, successes, forecast):

@@ -23,12 +23,12 @@ from shofar.app.settings import DEVICE_BUDGET, Settings
 from shofar.app.training import (
     TRAINING_SHARE,
     Choice,
+    HeldOut,
     Points,
-    Split,
     adaptive,
     allowance,
     probes_of,
-    simulate,
+    simulated_test,
     train,
     training_cost,
 )
@@ -38,12 +38,10 @@ from shofar.estimators.training import check_overlaps, symmetric_training_matrix
 from shofar.kernels.assessment import assess_kernel
 from shofar.kernels.backend import Backend
 from shofar.kernels.bias import check_bias
-from shofar.kernels.circuits import kernel_circuits
 from shofar.kernels.cost import BudgetError
 from shofar.kernels.embeddings import resolve
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.noise import NoiseModel
-from shofar.kernels.probes import OverlapProbe
 from shofar.simulator.states import MemoryLimitError
 from shofar.streams import stream
 from shofar.svm.voting import vote
@@ -102,8 +100,10 @@ def analyze(
         chosen = replace(chosen, budget=min(budgets, default=DEVICE_BUDGET))
     with recording() as notes:
         typed, label = read_labelled(table, str(label), chosen)
-        study = Study(typed, label, chosen, gram, Workers(cores), device, device and device.name)
-        found = study.run(study.search(), "the table", notes)
+        steps = AnalysisSteps(
+            typed, label, chosen, gram, Workers(cores), device, device and device.name
+        )
+        found = steps.run(steps.search(), "the table", notes)
     for text in found.notes:
         warnings.warn(text, stacklevel=2)
     if isinstance(table, pd.DataFrame) and found.classes:
@@ -112,7 +112,7 @@ def analyze(
     return found
 
 
-class Study:
+class AnalysisSteps:
     """The steps of an analysis, for a caller that keeps their results. Only `run` spends shots."""
 
     def __init__(
@@ -171,7 +171,7 @@ class Study:
             _note(f"held-out groups: only {groups}, so the score's interval is wide")
         if known.imbalanced:
             _note("the classes are uneven, so they are weighted, and balanced accuracy decides")
-        self.split = Split(known, test, settings, known.imbalanced, gram)
+        self.split = HeldOut(known, test, settings, known.imbalanced, gram)
         self.criterion = criterion(known)
         allowance(
             candidates(self.split)[0], self.split.points(settings.qubits), settings, self.min_shots
@@ -405,7 +405,7 @@ def _test(
     rng = stream(settings.seed, "test", choice.classifier)
     predictions = _PREDICTIONS // max(1, points.classes // 2)
     repeats = min(_MOST_REPEATS, max(1, predictions // len(points.held)))
-    trial = simulate(model, points, repeats, rng)
+    trial = simulated_test(model, points, repeats, rng)
     X, truth = np.tile(points.held, (repeats, 1)), np.tile(points.truth, repeats)
     usual, curve = trial["shots"].mean(), []
     steps = float(_CURVE_STEP) ** np.arange(2 - _CURVE_POINTS, 2)
@@ -499,18 +499,12 @@ def _drawing(model: Any, point: np.ndarray) -> str:
     """The model's first circuit, as a device gets it."""
     if not (probes := probes_of(model)):
         return ""
-    kernel, probe = model.kernel_, probes[0]
-    if isinstance(probe, OverlapProbe):
-        probe = OverlapProbe(kernel.scaled(probe.landmark[None])[0])
-    noise = kernel.noise(point.shape[1])
-    circuits = kernel_circuits(kernel.preparation(), kernel.scaled(point), [probe], noise)
-    [(_, (shape, [angles], _))] = circuits.batches(np.zeros((1, 2), int), np.ones(1, int))
-    if len(shape.gates) > _DRAWN_GATES:
-        return f"{len(shape.gates):,} gates on {shape.width} qubits, which are too many to draw"
-    gates = [gate.bound(angles) for gate in shape.gates]
-    tape = qml.tape.QuantumScript(gates, [qml.counts(wires=range(shape.read))])
+    own = getattr(model, "probe_circuit", None)
+    tape = own(point[0]) if own else model.kernel_.tape(point[0], probes[0])
+    if len(tape.operations) > _DRAWN_GATES:
+        return f"{len(tape.operations):,} gates on {tape.num_wires} qubits: too many to draw"
     options = {"decimals": 2, "max_length": _DRAWN_WIDTH}
-    return qml.drawer.tape_text(tape, list(range(shape.width)), **options)
+    return qml.drawer.tape_text(tape, sorted(tape.wires), **options)
 
 
 def _checked_gram(gram: np.ndarray, rows: int, settings: Settings) -> np.ndarray:

@@ -85,26 +85,26 @@ def _analyze(options: Namespace) -> None:
     request = _digest(inputs, asdict(settings), options.data.name, device and asdict(device.prices))
     result = workspace / "results" / f"{request}.json"
     if options.dry_run or not result.exists():
-        from shofar.app.analysis import Study
+        from shofar.app.analysis import AnalysisSteps
 
-        study = Study(table, label, settings, gram, options.workers, device, options.device)
+        steps = AnalysisSteps(table, label, settings, gram, options.workers, device, options.device)
         # With a budget, the choices do not depend on these.
         ignored = {"delta": None, "max_shots": None, "rounds": None} if settings.budget else {}
         search = workspace / "searches" / f"{_digest(inputs, asdict(settings) | ignored)}.json"
         if not search.exists():
-            _save(study.search(), search)
+            _save(steps.search(), search)
         if options.dry_run:
-            plan = study.plan(_load(search))
+            plan = steps.plan(_load(search))
             options.workers.report("", 0, 0)
             print(plan)
             return
         with ExitStack() as stack:
             if device:
                 folder = _counts_folder(workspace, options.device)
-                study.device = stack.enter_context(_paying(options, device, folder))
+                steps.device = stack.enter_context(_paying(options, device, folder))
             # Another command may have finished this analysis in the meantime.
             if not result.exists():
-                found = study.run(_load(search), options.data.name, options.notes)
+                found = steps.run(_load(search), options.data.name, options.notes)
                 options.workers.report("Writing the report", 0, 1)
                 # The counts stay unused until what they paid for is on disk.
                 _save({"summary": str(found), "notes": found.notes, "files": found.files()}, result)
@@ -119,7 +119,7 @@ def _analyze(options: Namespace) -> None:
 
 
 def _predict(options: Namespace) -> None:
-    from shofar.app.model import Prediction, load_model, priced
+    from shofar.app.model import PredictionPlan, load_model, priced
 
     model = load_model(options.model)
     if model.matrix is not None:
@@ -134,7 +134,7 @@ def _predict(options: Namespace) -> None:
         return
     device = _open_device(options)
     passed = "classifier", "embedding", "scores", "seed", "keep", "max_shots", "rounds"
-    prediction = Prediction(
+    prediction = PredictionPlan(
         model,
         options.data,
         **{name: getattr(options, name) for name in passed},

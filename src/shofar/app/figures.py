@@ -20,7 +20,7 @@ _MOST_BARS = 30
 _MOST_LEGEND = 7
 
 
-def draw_curves(curves: pd.DataFrame) -> Figure:
+def draw_shot_curves(curves: pd.DataFrame) -> Figure:
     """A score, in the last column, against shots, in the one before, for each `classifier`.
 
     A row without shots is a horizontal line, and one that is `saved` gets a ring.

@@ -72,7 +72,7 @@ class Model:
         (new points, rows of that matrix).
         """
         if self.matrix is None:
-            prediction = Prediction(self, table := as_source(table), **options)
+            prediction = PredictionPlan(self, table := as_source(table), **options)
             measured = prediction.run(prediction.device, Workers(1))
             if isinstance(table, pd.DataFrame):
                 measured.index = table.index[measured.index - 1]
@@ -134,7 +134,7 @@ class Model:
         return table
 
 
-class Prediction:
+class PredictionPlan:
     """New rows, made ready and fitted into a budget. Only `run` spends shots."""
 
     def __init__(

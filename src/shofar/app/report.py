@@ -202,10 +202,10 @@ class Analysis:
             return table.rename(columns={"shots": shots, "score": f"Test {name}"})
 
         plots: dict[str, tuple[Any, pd.DataFrame]] = {}
-        plots["curves"] = figures.draw_curves, curves(self.curves, "Shots a prediction", lines)
+        plots["curves"] = figures.draw_shot_curves, curves(self.curves, "Shots a prediction", lines)
         if len(self.learning):
             learning = curves(self.learning, "Shots of training", lines)
-            plots["learning"] = figures.draw_curves, learning
+            plots["learning"] = figures.draw_shot_curves, learning
         if not self.classes:
             plots["fit"] = figures.draw_fit, self.trial
         if len(self.roc):

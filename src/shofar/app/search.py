@@ -17,7 +17,7 @@ from sklearn.svm import SVC, SVR
 
 from shofar.app.scoring import accuracies, criterion, summarise, value
 from shofar.app.settings import CLASSIFIERS, Settings
-from shofar.app.training import Choice, Points, Split, allowance, simulate, train
+from shofar.app.training import Choice, HeldOut, Points, allowance, simulated_test, train
 from shofar.app.workers import Workers
 from shofar.kernels.embeddings import is_import
 from shofar.kernels.fidelity import FidelityKernel
@@ -41,7 +41,7 @@ _FEW_CLASSES = 8
 _LEAD = 0.03
 
 
-def search(whole: Split, min_shots: int, workers: Workers) -> dict[str, Any]:
+def search(whole: HeldOut, min_shots: int, workers: Workers) -> dict[str, Any]:
     """The `choice`, and the `screen` and the `race` that led to it, as plain data."""
     settings, name = whole.settings, criterion(whole.known)
     folds = make_folds(whole)
@@ -93,7 +93,7 @@ def search(whole: Split, min_shots: int, workers: Workers) -> dict[str, Any]:
     }
 
 
-def candidates(split: Split) -> tuple[str, ...]:
+def candidates(split: HeldOut) -> tuple[str, ...]:
     """The classifiers that the analysis trains."""
     if split.settings.classifier or split.known.continuous:
         return (split.settings.classifier or "probe",)
@@ -102,12 +102,12 @@ def candidates(split: Split) -> tuple[str, ...]:
     return ("probe", "nominal") if len(split.known.counts) > _FEW_CLASSES else CLASSIFIERS
 
 
-def make_folds(whole: Split) -> list[Split]:
+def make_folds(whole: HeldOut) -> list[HeldOut]:
     """Folds that each select, impute, encode and scale for themselves. A long table needs few."""
     rows, rng = whole.known, stream(whole.settings.seed, "folds")
     settings = replace(whole.settings, max_rows=min(whole.settings.max_rows, _FOLD_ROWS))
     fold = rows.deal(_FOLDS, rng)
-    folds: list[Split] = []
+    folds: list[HeldOut] = []
     for index in np.unique(fold):
         known, held = rows[fold != index], rows[fold == index]
         if len(known.counts) < 2:
@@ -136,7 +136,7 @@ def _finalists(ranked: pd.DataFrame, classifier: str, plainest: str) -> list[Cho
     ]
 
 
-def _sizes(whole: Split) -> list[int]:
+def _sizes(whole: HeldOut) -> list[int]:
     """The numbers of qubits to try."""
     if whole.gram is not None:
         return [0]
@@ -215,4 +215,4 @@ def _validate(
 ) -> pd.DataFrame:
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model = train(choice, points, settings, min_shots)
-        return simulate(model, points, 1, stream(settings.seed, "validation", fold))
+        return simulated_test(model, points, 1, stream(settings.seed, "validation", fold))

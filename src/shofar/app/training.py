@@ -75,7 +75,7 @@ class Points:
 
 
 @dataclass(frozen=True)
-class Split:
+class HeldOut:
     """`known` rows choose and encode the features, a sample of them trains, and `held` rows score.
 
     With `gram`, a measured matrix, each row's only feature is its number in that matrix.
@@ -256,7 +256,9 @@ def least_cap(model: Any, min_shots: int) -> int:
     return 2 * min_shots * len(probes_of(model))
 
 
-def simulate(model: Any, points: Points, repeats: int, rng: np.random.Generator) -> pd.DataFrame:
+def simulated_test(
+    model: Any, points: Points, repeats: int, rng: np.random.Generator
+) -> pd.DataFrame:
     """Measure each held-out point so many times, beside its `truth` and `exact` prediction."""
     trial = model.measure(np.tile(points.held, (repeats, 1)), random_state=rng)
     exact = model.predict(points.held)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
+from sklearn.base import RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from shofar.checks import check_count, check_positive
@@ -26,7 +26,6 @@ from shofar.frugal.probe_training import Plan, default_budget, plan_training, tr
 from shofar.frugal.probe_weights import Fit, Goal
 from shofar.frugal.rule import Rule
 from shofar.frugal.training import ConstantModelWarning
-from shofar.kernels.circuits import kernel_circuits
 from shofar.kernels.cost import Prices
 from shofar.kernels.fidelity import FidelityKernel, Seed
 from shofar.kernels.meter import Meter
@@ -51,14 +50,8 @@ class ProbeEstimator(SequentialEstimator):
     def probe_circuit(self, x: ArrayLike, probe: int = 0) -> qml.tape.QuantumScript:
         """The circuit that measures `probes_[probe]` at one point x, of shape (features,)."""
         check_is_fitted(self)
-        kernel, chosen = self.kernel_, self.probes_[probe]
-        if isinstance(chosen, OverlapProbe):
-            chosen = OverlapProbe(kernel.scaled(chosen.landmark))
-        point = kernel.scaled(np.asarray(x, dtype=float).reshape(1, self.n_features_in_))
-        noise = replace(kernel.noise(self.n_features_in_), circuit="gates", readout=None)
-        circuits = kernel_circuits(kernel.preparation(), point, [chosen], noise)
-        gates = [*circuits.firsts.operations(0), *circuits.seconds.operations(0)]
-        return qml.tape.QuantumScript(gates, [qml.probs(wires=range(circuits.read))])
+        kernel = clone(self.kernel_).set_params(circuit="gates", readout=None)
+        return kernel.tape(x, self.probes_[probe])
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

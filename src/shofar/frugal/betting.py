@@ -11,48 +11,14 @@ _MULTIPLIED = 8
 
 
 @compiled
-def log_payoff(
-    tilt: float,
-    planned: float,
-    shots: int,
-    values: np.ndarray,
-    counts: np.ndarray,
-    forecast: float,
-    variance: float,
-) -> float:
-    """The log of a payoff on one circuit's shots, whose mean is at most exp(tilt · E[X]).
+def _pivot(stake: float, forecast: float, variance: float) -> float:
+    """The best u for a positive stake, were X either 0 or one value, of that mean and variance.
 
-    `shots`, of mean `planned`, were asked for, and `counts` of them came back with `values` in
-    [0, 1]. Each pays 1 + λ(X - u), with the stake λ = tilt/planned, and the whole is multiplied by
-    exp(tilt · u). That is valid for every pivot u that keeps the payoffs positive, so an error in
-    X's `forecast` or `variance` costs shots and never validity.
+    No law of X is harsher. The root is written so that it has no cancellation.
     """
-    stake, mirror, slope = abs(tilt) / planned, 0.0, 1.0
-    if tilt < 0:
-        # Betting on 1 - X keeps the stake positive, where the root below has no cancellation.
-        mirror, slope, forecast = 1.0, -1.0, 1 - forecast
-    # The best pivot if X were either 0 or `top`, the harshest law of that mean and variance.
-    top = forecast + variance / forecast
-    reach = stake * top
-    root = math.sqrt((1 - reach) ** 2 + 4 * stake * variance / forecast)
-    pivot = 2 * forecast / (1 + reach + root)
-    total, product, returned = 0.0, 1.0, 0
-    for entry in range(len(values)):
-        gain, times = stake * (mirror + slope * values[entry] - pivot), counts[entry]
-        returned += times
-        if times > _MULTIPLIED:
-            total += times * math.log1p(gain)
-            continue
-        for _ in range(times):
-            product *= 1 + gain
-        if not 1e-100 < product < 1e100:
-            total, product = total + math.log(product), 1.0
-    total += math.log(product)
-    if returned < shots:
-        total += (shots - returned) * math.log1p(-stake * pivot)
-    elif returned > shots:
-        total *= shots / returned
-    return total + abs(tilt) * pivot + mirror * tilt
+    spread = stake * variance / forecast
+    reach = stake * forecast + spread
+    return 2 * forecast / (1 + reach + math.sqrt((1 - reach) ** 2 + 4 * spread))
 
 
 @compiled
@@ -74,27 +40,41 @@ def settle_bets(
 
     With g = weights·E[X] + offset, side 0 bets against g ≥ margin and side 1 against g ≤ -margin.
     The positive `bets` θ have the shape (points, bettors), and the four arrays after `margin`
-    (points, circuits). `starts` cuts `values` and `counts` into those circuits' histograms.
+    (points, circuits). `shots`, of mean `planned`, were asked for. `starts` cuts the `values` in
+    [0, 1] that came back, and their `counts`, into those circuits' histograms.
+
+    With the stake λ = θw/planned, a shot pays 1 + λ(X - u), and a circuit exp(θwu) besides. That is
+    fair for every pivot u that keeps the payoffs positive, so an error in X's `forecast` or
+    `variance` costs shots and never validity.
     """
-    for i in range(len(log_wealth)):
-        for side in range(2):
-            wealth = log_wealth[i, side]
-            for bettor in range(len(wealth)):
-                if wealth[bettor] == -np.inf:
+    for i, side, bettor in np.ndindex(log_wealth.shape):
+        if log_wealth[i, side, bettor] == -np.inf:
+            continue
+        bet = (2 * side - 1) * bets[i, bettor]
+        total, product = bet * offset + abs(bet) * margin, 1.0
+        for j in range(len(weights)):
+            tilt, circuit = bet * weights[j], i * len(weights) + j
+            # A bet against X is one on 1 - X.
+            mirror, slope = (0.0, 1.0) if tilt > 0 else (1.0, -1.0)
+            stake = abs(tilt) / planned[i, j]
+            u = _pivot(stake, mirror + slope * forecast[i, j], variance[i, j])
+            total += abs(tilt) * u + mirror * tilt
+            returned = 0
+            for entry in range(starts[circuit], starts[circuit + 1]):
+                returned += counts[entry]
+            if returned < shots[i, j]:
+                total += (shots[i, j] - returned) * math.log1p(-stake * u)
+            share = shots[i, j] / returned if returned > shots[i, j] else 1.0
+            for entry in range(starts[circuit], starts[circuit + 1]):
+                gain = stake * (mirror + slope * values[entry] - u)
+                if counts[entry] > _MULTIPLIED or share < 1:
+                    total += share * counts[entry] * math.log1p(gain)
                     continue
-                bet = (2 * side - 1) * bets[i, bettor]
-                wealth[bettor] += bet * offset + abs(bet) * margin
-                for j in range(len(weights)):
-                    own = slice(starts[i * len(weights) + j], starts[i * len(weights) + j + 1])
-                    wealth[bettor] += log_payoff(
-                        bet * weights[j],
-                        planned[i, j],
-                        shots[i, j],
-                        values[own],
-                        counts[own],
-                        forecast[i, j],
-                        variance[i, j],
-                    )
+                for _ in range(counts[entry]):
+                    product *= 1 + gain
+                if not 1e-100 < product < 1e100:
+                    total, product = total + math.log(product), 1.0
+        log_wealth[i, side, bettor] += total + math.log(product)
 
 
 @compiled

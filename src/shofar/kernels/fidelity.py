@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pennylane import probs
+from pennylane.tape import QuantumScript
 from sklearn.base import clone
 
 from shofar.checks import check_count, check_positive
@@ -222,6 +224,15 @@ class FidelityKernel(QuantumKernel):
         return Outcomes(
             circuit, self.scaled(X), self._scaled_probes(probes), noise, *self._limits()
         )
+
+    def tape(self, x: ArrayLike, probe: Probe) -> QuantumScript:
+        """The circuit that a device gets for one point, of shape (features,), under one probe."""
+        X, _ = check_points(np.reshape(x, (1, -1)))
+        noise, probes = self.noise(X.shape[1]), self._scaled_probes([probe])
+        circuits = kernel_circuits(self.preparation(), self.scaled(X), probes, noise)
+        [(_, (shape, [angles], _))] = circuits.batches(np.zeros((1, 2), int), np.ones(1, int))
+        gates = [gate.bound(angles) for gate in shape.gates]
+        return QuantumScript(gates, [probs(wires=range(shape.read))])
 
     def transaction(self) -> AbstractContextManager:
         """The backend's `transaction`, if there is a device."""
