@@ -20,7 +20,7 @@ from shofar.frugal.controls import Controls
 from shofar.frugal.prediction import DEVICE_ROUNDS, predict
 from shofar.frugal.rule import Rule
 from shofar.frugal.sequential import most_rounds
-from shofar.kernels.cost import Cost
+from shofar.kernels.cost import BudgetError, Cost
 from shofar.kernels.meter import Meter
 from shofar.svm.voting import vote
 
@@ -128,7 +128,11 @@ class SequentialEstimator(MeasuringEstimator):
         with self._meter(kernel, np.vstack([X, point]), point[None], rng) as meter:
             if rehearse:
                 meter.adopt(self.kernel_.backend)
-            meter.require(len(X) * cap)
+            try:
+                meter.require(len(X) * cap)
+            except BudgetError as error:
+                worst = f"that is {len(X):,} points at a max_shots of {cap:,}, which you can lower"
+                raise BudgetError(f"{error}; {worst}") from None
             controls = Controls(meter, len(X), cap, (len(X), self._circuits_a_point), trained)
             return test(meter, controls=controls), meter.spent
 

@@ -10,7 +10,13 @@ from shofar.simulator.tracing import Circuit, Step, Trace, inverse, lower, trace
 
 
 class OverlapProbe(NamedTuple):
-    """Undo the embedding of a `landmark`, of shape (features,). All zeros has the chance K."""
+    """Undo the embedding of a `landmark`, of shape (features,). All zeros has the chance K.
+
+    >>> from shofar import FidelityKernel
+    >>> probe = OverlapProbe(np.array([np.pi / 2]))
+    >>> FidelityKernel("angle").outcomes([[0.0]], [probe]).distributions(0).round(3)
+    array([[0.5, 0.5]])
+    """
 
     landmark: np.ndarray
 
@@ -19,13 +25,24 @@ class LocalProbe(NamedTuple):
     """Measure each qubit along its own axis: `directions` has a row (x, y, z) for each.
 
     A qubit reads 0 if it is found along its axis.
+
+    >>> from shofar import FidelityKernel
+    >>> probe = LocalProbe(np.array([[0.0, -1.0, 0.0]]))
+    >>> FidelityKernel("angle").outcomes([[np.pi / 2]], [probe]).distributions(0).round(3)
+    array([[1., 0.]])
     """
 
     directions: np.ndarray
 
 
 class BasisProbe(NamedTuple):
-    """Apply a `unitary` of shape (2ⁿ, 2ⁿ) to all n qubits, with wire 0 as the leading bit."""
+    """Apply a `unitary` of shape (2ⁿ, 2ⁿ) to all n qubits, with wire 0 as the leading bit.
+
+    >>> from shofar import FidelityKernel
+    >>> probe = BasisProbe(np.array([[0.0, 1.0], [1.0, 0.0]]))
+    >>> FidelityKernel("angle").outcomes([[0.0]], [probe]).distributions(0).round(3)
+    array([[0., 1.]])
+    """
 
     unitary: np.ndarray
 
