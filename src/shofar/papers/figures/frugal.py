@@ -21,15 +21,17 @@ def draw_savings(data: pd.DataFrame) -> Figure:
     groups = data["group"].map(GROUPS.index)
     places = np.arange(len(data)) + 0.6 * groups
     is_mean = data["dataset"] == data["group"]
-    beside = {"transform": axis.get_yaxis_transform(), "ha": "right", "va": "center"}
+    # Offsets in points keep the two columns on the page, however wide the axes come out.
+    beside = {"xycoords": axis.get_yaxis_transform(), "textcoords": "offset points"}
+    beside |= {"ha": "right", "va": "center", "annotation_clip": False}
     for row, place, group, mean in zip(data.itertuples(), places, groups, is_mean, strict=True):
         colour, weight = f"C{group}", "bold" if mean else "normal"
         axis.plot([row.q25, row.q75], [place, place], color=colour)
         axis.plot(row.median, place, "D" if mean else "o", color=colour, markersize=5)
-        axis.text(1.1, place, f"{row.median:.1f}×", weight=weight, **beside)
-        axis.text(1.24, place, f"{row.certified:.1%}", weight=weight, **beside)
-    axis.text(1.1, -1, "saving", **beside)
-    axis.text(1.24, -1, "certified", **beside)
+        axis.annotate(f"{row.median:.1f}×", (1, place), (36, 0), weight=weight, **beside)
+        axis.annotate(f"{row.certified:.1%}", (1, place), (82, 0), weight=weight, **beside)
+    axis.annotate("saving", (1, -1), (36, 0), **beside)
+    axis.annotate("certified", (1, -1), (82, 0), **beside)
     axis.axvline(1, color="black", linewidth=0.8)
     axis.set(
         xscale="log",
