@@ -13,7 +13,7 @@ ORIGIN = origin()
 # Snakemake leaves this path unquoted in each job's command, so the shell gets it from the PATH.
 if shlex.quote(sys.executable) != sys.executable:
     python_folder, sys.executable = os.path.split(sys.executable)
-    os.environ["PATH"] = os.pathsep.join([python_folder, os.environ["PATH"]])
+    os.environ.update(PATH=os.pathsep.join([python_folder, *os.get_exec_path()]))
 
 
 def code(script):
