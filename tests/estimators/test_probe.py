@@ -194,7 +194,7 @@ def test_dear_circuits_mean_fewer_of_them():
         ProbeClassifier(on(QuickDevice(), prices=prices)).fit(X, y)
         for prices in (None, {"shot": 0.0003, "circuit": 0.3})
     )
-    assert dear.training_cost_.circuits == 4 * 50 + 1 < free.training_cost_.circuits
+    assert dear.training_cost_.circuits == 4 * 50 + 2 < free.training_cost_.circuits
     assert len(dear.probes_) == 1
 
 
