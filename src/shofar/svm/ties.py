@@ -42,7 +42,8 @@ def chosen_optimum(instance: Instance, alpha: np.ndarray) -> np.ndarray | None:
         labels[:, None] * scores, np.where(inside, -np.inf, 1), np.where(outside, np.inf, 1)
     )
     prices, least = np.r_[_prices(columns), 0], np.r_[np.zeros(len(columns)), -np.inf]
-    sizes = milp(prices, constraints=margins, bounds=Bounds(least)).x
+    # The matrix is dense, and presolving it takes longer than solving.
+    sizes = milp(prices, constraints=margins, bounds=Bounds(least), options={"presolve": False}).x
     return None if sizes is None else np.bincount(columns, signs * sizes[:-1], len(labels))
 
 
