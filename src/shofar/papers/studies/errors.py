@@ -26,6 +26,16 @@ def mean_with_error(name: str, values: np.ndarray) -> dict[str, float]:
     return {name: float(values.mean()), f"{name}_se": error}
 
 
+def expected_with_error(name: str, chances: np.ndarray) -> dict[str, float]:
+    """The share of points that are expected to succeed, and the standard error of one trial's.
+
+    >>> expected_with_error("accuracy", np.full(12, 0.5))
+    {'accuracy': 0.5, 'accuracy_se': 0.1666...}
+    """
+    error = math.sqrt(np.sum(chances * (1 - chances)) + 1) / chances.size
+    return {name: float(chances.mean()), f"{name}_se": error}
+
+
 def with_errors(
     summarise: Callable[[pd.DataFrame], pd.DataFrame], runs: pd.DataFrame
 ) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from shofar.frugal.prediction import predict_simulated
 from shofar.kernels.noise import NoiseModel
-from shofar.papers.studies.errors import mean_with_error
+from shofar.papers.studies.errors import expected_with_error, mean_with_error
 from shofar.papers.studies.fits import nominal_model, robust_models
 from shofar.papers.studies.frugal.savings import frugal_fit
 from shofar.papers.studies.store import Arrays
@@ -41,15 +41,15 @@ def _fixed_rows(arrays: Arrays, references: Mapping[str, np.ndarray]) -> Iterato
         flips = flip_probability(arrays["test"], model, NoiseModel(), counts)
         exact = model.labels(arrays["test"])
         for shots, chances in zip(counts, flips, strict=True):
-            yield {
+            row: dict = {
                 "classifier": name,
                 "setting": shots,
                 "constant": int(not model.support.size),
                 "total_shots": shots * len(model.support),
-            } | {
-                measure: np.where(exact == labels, 1 - chances, chances).mean()
-                for measure, labels in references.items()
             }
+            for measure, labels in references.items():
+                row |= expected_with_error(measure, np.where(exact == labels, 1 - chances, chances))
+            yield row
 
 
 def _frugal_rows(

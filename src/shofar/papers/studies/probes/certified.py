@@ -100,11 +100,16 @@ def _row(
     case: Case, method: str, constant: bool, probes: int, cap: int, *measured: np.ndarray
 ) -> dict:
     shots, certificates, labels = (values.reshape(_REPEATS, -1) for values in measured)
-    matched = np.minimum(shots, np.quantile(shots, names.MATCHED_SHARE))
+    # The matched cap is a quantile of the same shots, so its own error adds to theirs.
+    share = names.MATCHED_SHARE
+    levels = share + np.array([-1, 0, 1]) * np.sqrt(share * (1 - share) / shots.size)
+    low, capped, high = (np.minimum(shots, top) for top in np.quantile(shots, levels.clip(max=1)))
+    matched = mean_with_error("matched_shots", capped)
+    matched["matched_shots_se"] = np.hypot(matched["matched_shots_se"], (high - low).mean() / 2)
     return (
         {"method": method, "constant": constant, "probes": probes, "max_shots": cap}
         | mean_with_error("shots", shots)
-        | mean_with_error("matched_shots", matched)
+        | matched
         | mean_with_error("certified", certificates)
         | mean_with_error("accuracy", labels == case.split.test_y)
     )

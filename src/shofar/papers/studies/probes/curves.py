@@ -21,7 +21,7 @@ from shofar.frugal.probe_weights import Goal
 from shofar.frugal.training import ConstantModelWarning
 from shofar.kernels.cost import Prices
 from shofar.kernels.noise import NoiseModel
-from shofar.papers.studies.errors import mean_with_error
+from shofar.papers.studies.errors import expected_with_error, mean_with_error
 from shofar.papers.studies.frugal.baseline import fresh_fits
 from shofar.papers.studies.probes import names
 from shofar.papers.studies.probes.cases import Case
@@ -49,7 +49,8 @@ def curves(
     totals = table.groupby([*curve, "setting"])["accuracy"].transform("sum")
     elsewhere = (totals - table["accuracy"]).round(6)
     best = elsewhere.groupby([table[name] for name in ("seed", *curve)], sort=False).idxmax()
-    return table.loc[best]
+    # Settings often tie, and then round-off picks the name.
+    return table.loc[best].drop(columns="setting")
 
 
 def _row(stage: str, method: str, shots: int, setting: str = "") -> dict:
@@ -91,17 +92,17 @@ def _unpooled(case: Case, budget: int) -> np.ndarray | None:
 def _programs(case: Case, totals: Sequence[int]) -> Iterator[dict]:
     """Each fit shares the total equally among its support vectors, whatever N it was made for."""
     labels, truth = case.split.train_y, case.split.test_y
-    guess = np.mean(truth == (1 if labels.mean() > 0 else -1))
+    guess = truth == (1 if labels.mean() > 0 else -1)
     fits = fresh_fits(case.train_matrix, labels, case.nominal.C)
     for place, (program, model) in enumerate(fits):
         exact = model.labels(case.test_matrix) == truth
         each, flips = np.array(totals) // max(len(model.support), 1), np.zeros((len(totals), 1))
         if model.support.size:
             flips = flip_probability(case.test_matrix, model, NoiseModel(), np.maximum(each, 1))
-        accuracies = np.where(each, np.where(exact, 1 - flips, flips).mean(axis=1), guess)
-        for total, accuracy in zip(totals, accuracies, strict=True):
-            setting = f"program {program}, fit {place}"
-            yield _row(names.ONE_ROUND, names.PROGRAMS, total, setting) | {"accuracy": accuracy}
+        chances = np.where(each[:, None], np.where(exact, 1 - flips, flips), guess)
+        for total, right in zip(totals, chances, strict=True):
+            row = _row(names.ONE_ROUND, names.PROGRAMS, total, f"program {program}, fit {place}")
+            yield row | expected_with_error("accuracy", right)
 
 
 def _matrices(case: Case, budgets: Sequence[int]) -> Iterator[dict]:
