@@ -37,7 +37,17 @@ def branches(x, wires):
     qml.RZ(0.3, 1)
 
 
-@pytest.mark.parametrize("circuit", [resolve("iqp+angle+chain"), every_gate, branches])
+def phase_first(x, wires):
+    qml.Hadamard(0)
+    qml.RZ(x[0], 0)
+    qml.RX(x[1], 1)
+    qml.CRY(x[2], [0, 2])
+    qml.SWAP([1, 2])
+
+
+@pytest.mark.parametrize(
+    "circuit", [resolve("iqp"), resolve("iqp+angle+chain"), every_gate, branches, phase_first]
+)
 @pytest.mark.parametrize("rows", [1, 7])
 def test_gradients_match_differences_of_the_states(circuit, rows):
     X, observable = points(rows, 3), points(8, 8) + 1j * points(8, 8, seed=1)

@@ -129,11 +129,14 @@ class Parameters:
         circuit = weighted if len(weights) else kernel.preparation()
         points = self._X * (scale if self._scales else self._scale)
         inputs = np.hstack([points, np.tile(weights, (len(points), 1))])
-        return Differentiated(circuit, inputs, kernel.noise(features).qubits, kernel.memory_gb)
+        qubits, fixed = kernel.noise(features).qubits, features - self._scales
+        return Differentiated(circuit, inputs, qubits, kernel.memory_gb, fixed)
 
     def gradient(self, by_input: np.ndarray) -> np.ndarray:
-        by_feature, by_weight = np.split(by_input, [self._X.shape[1]], axis=1)
-        return np.append((by_feature * self._X).sum(axis=0)[: self._scales], by_weight.sum(axis=0))
+        by_feature, by_weight = np.split(by_input, [self._scales], axis=1)
+        return np.append(
+            (by_feature * self._X[:, : self._scales]).sum(axis=0), by_weight.sum(axis=0)
+        )
 
     def minimize(self, loss: Callable, steps: int) -> np.ndarray:
         # L-BFGS opens with a step of length 1, which must not leap to a far-off optimum.

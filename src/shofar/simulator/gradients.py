@@ -6,11 +6,13 @@ the user's NumPy code, so it is differenced; that is exact too where they are at
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
 import pennylane as qml
 
+from shofar.compiling import compiled
 from shofar.simulator.registers import unjoined
 from shofar.simulator.states import prepare, require_state_memory
 from shofar.simulator.statevector import ROTATIONS, gate_matrices, rotation_terms
@@ -26,13 +28,20 @@ Slopes = Iterator[tuple[int, int, np.ndarray]]
 
 
 class Differentiated:
-    """A circuit at `inputs` (points, k). Each of its `registers` has `states` (points, 2ⁿ)."""
+    """A circuit at `inputs` (points, k). Each of its `registers` has `states` (points, 2ⁿ).
 
-    def __init__(self, circuit: Circuit, inputs: np.ndarray, qubits: int, memory_gb: float) -> None:
+    The gradient leaves out the first `fixed` inputs.
+    """
+
+    def __init__(
+        self, circuit: Circuit, inputs: np.ndarray, qubits: int, memory_gb: float, fixed: int = 0
+    ) -> None:
         self._points, count = inputs.shape
-        nudges = _NUDGE * np.concatenate([np.zeros((1, count)), np.eye(count), -np.eye(count)])
-        self._traces = trace(circuit, (inputs + nudges[:, None]).reshape(-1, count), qubits)
-        self._copies = len(nudges)
+        nudges = _NUDGE * np.eye(count)[:, fixed:]
+        nudges = np.hstack([np.zeros((count, 1)), nudges, -nudges])
+        # A circuit reads one input at a time, so each is kept in one piece.
+        copies = (inputs.T.copy()[:, None] + nudges[..., None]).reshape(count, -1)
+        self._traces, self._copies = trace(circuit, copies.T, qubits), nudges.shape[1]
         self.registers = unjoined(self._traces, qubits)
         require_state_memory(3 * self._points, max(map(len, self.registers)), memory_gb)
         self.states = [prepare(self._traces, w, range(self._points)) for w in self.registers]
@@ -61,47 +70,109 @@ def _weighted_angles(
     for first in range(0, len(own), size):
         part = slice(first, min(first + size, len(own)))
         chunk = [s._replace(parameters=tuple(pick(v, part) for v in s.parameters)) for s in steps]
-        both = np.stack([states[own[part]], cotangents[own[part]]], axis=1)
+        pair = states[own[part]].T, cotangents[own[part]].T
+        both = np.array([(side.real, side.imag) for side in pair])
         for index, place, slope in _backwards(chunk, varying, both):
             empty = np.zeros((points, *slope.shape[1:]), slope.dtype)
             slopes.setdefault((index, place), empty)[own[part]] = slope
     total, point = np.zeros(len(rows)), rows % points
     for (index, place), slope in slopes.items():
-        terms = (slope.take(point, axis=0) * steps[index].parameters[place]).real
-        total += terms.reshape(len(rows), -1).sum(axis=1) if terms.ndim > 1 else terms
+        values = steps[index].parameters[place].reshape(len(rows), -1)
+        _add_terms(total, slope.reshape(points, -1), point, values)
     return total
 
 
+@compiled
+def _add_terms(total: np.ndarray, slope: np.ndarray, point: np.ndarray, values: np.ndarray) -> None:
+    for column in range(values.shape[1]):
+        for row in range(len(total)):
+            total[row] += (slope[point[row], column] * values[row, column]).real
+
+
 def _backwards(steps: list[Step], varying: list[bool], both: np.ndarray) -> Slopes:
-    """(step, parameter, ∂L/∂parameter). `both` is the states and cotangents, (points, 2, 2ⁿ)."""
+    """(step, parameter, ∂L/∂parameter). `both` is as `_sweep` takes it, and is used up."""
     qubits = both.shape[2].bit_length() - 1
-    layers = _layers(steps)
-    while any(varying[index] for layer in layers for index in layer):
+    layers = list(dropwhile(lambda layer: not any(varying[i] for i in layer), _layers(steps)))
+    while layers:
         layer = layers.pop()
-        step = steps[layer[0]]
-        if step.operation in _PHASES:
+        if not layers and steps[layer[0]].operation in _PHASES:
+            # Nothing before these gates varies, so they need not be undone one by one.
+            (real, imaginary), (pulled_real, pulled_imaginary) = both
             rates = np.array([_rates(steps[i].operation, steps[i].wires, qubits) for i in layer])
-            slopes = -2 * (both[:, 1].conj() * both[:, 0]).imag @ rates.T
-            yield from (
-                (i, 0, slope) for i, slope in zip(layer, slopes.T, strict=True) if varying[i]
-            )
-            if any(varying[index] for earlier in layers for index in earlier):
-                angles = np.broadcast_arrays(*(steps[i].parameters[0] for i in layer))
-                both = both * np.exp(-1j * (np.transpose(angles) @ rates))[:, None]
-            continue
-        axes, front = [2 + wire for wire in step.wires], range(1, 1 + len(step.wires))
-        moved = np.moveaxis(both.reshape(len(both), 2, *[2] * qubits), axes, front)
-        after = moved.reshape(len(both), 2 ** len(axes), -1)
-        prepared = step.operation is qml.StatePrep
-        matrices = step.parameters[0][..., None] if prepared else gate_matrices(step)
-        before = matrices.conj().mT @ after
-        if varying[layer[0]]:
-            half = after.shape[2] // 2
-            by_entry = 2 * after[..., half:].conj() @ before[..., :half].mT
-            yield from ((layer[0], *found) for found in enumerate(_slopes(step, by_entry)))
-        if prepared:
-            before = np.pad(before, [(0, 0), (0, after.shape[1] - 1), (0, 0)])
-        both = np.moveaxis(before.reshape(moved.shape), front, axes).reshape(both.shape)
+            slopes = 2 * rates @ (pulled_imaginary * real - pulled_real * imaginary)
+            yield from ((i, 0, slope) for i, slope in zip(layer, slopes, strict=True) if varying[i])
+            return
+        for index in reversed(layer):
+            by_entry = _undo(steps[index], both)
+            if varying[index]:
+                yield from ((index, *found) for found in enumerate(_slopes(steps[index], by_entry)))
+
+
+def _undo(step: Step, both: np.ndarray) -> np.ndarray:
+    """Take `both` back through a step, and give ∂L/∂(each entry of its matrix) at each point."""
+    qubits, points = both.shape[2].bit_length() - 1, both.shape[3]
+    prepared = step.operation is qml.StatePrep
+    matrices = step.parameters[0][..., None] if prepared else gate_matrices(step)
+    places = _changing_entries(step.operation, *matrices.shape[1:])
+    entries = np.empty((2, places.shape[1], points))
+    entries[0], entries[1] = (values := matrices[:, *places].T).real, values.imag
+    real, imaginary = _sweep(both, _amplitudes(step.wires, qubits), *places, entries)
+    by_entry = np.zeros((points, *matrices.shape[1:]), complex)
+    by_entry[:, *places] = 2 * (real + 1j * imaginary).T
+    return by_entry
+
+
+@compiled
+def _sweep(
+    both: np.ndarray, groups: np.ndarray, rows: np.ndarray, columns: np.ndarray, entries: np.ndarray
+) -> np.ndarray:
+    """Apply the adjoint of a sparse matrix to each of `groups` of amplitudes, in place.
+
+    `both` is (state or cotangent, real or imaginary, amplitude, point), and `entries` (real or
+    imaginary, entry, point). Points come last, so that every inner loop is vectorised. The result
+    sums, for each entry, its row's conjugate cotangent times its column's earlier state.
+    """
+    points, sums, moved = both.shape[3], np.zeros_like(entries), np.unique(rows)
+    after = np.empty((2, 2, groups.shape[1], points))
+    for group in range(len(groups)):
+        for side in range(2):
+            for row in moved:
+                at = groups[group, row]
+                for part in range(2):
+                    for p in range(points):
+                        after[side, part, row, p] = both[side, part, at, p]
+                        both[side, part, at, p] = 0
+            for entry in range(len(rows)):
+                row, at = rows[entry], groups[group, columns[entry]]
+                for p in range(points):
+                    a, b = entries[0, entry, p], entries[1, entry, p]
+                    c, d = after[side, 0, row, p], after[side, 1, row, p]
+                    both[side, 0, at, p] += a * c + b * d
+                    both[side, 1, at, p] += a * d - b * c
+        for entry in range(len(rows)):
+            row, at = rows[entry], groups[group, columns[entry]]
+            for p in range(points):
+                a, b = after[1, 0, row, p], after[1, 1, row, p]
+                c, d = both[0, 0, at, p], both[0, 1, at, p]
+                sums[0, entry, p] += a * c + b * d
+                sums[1, entry, p] += a * d - b * c
+    return sums
+
+
+@cache
+def _changing_entries(operation: Any, height: int, width: int) -> np.ndarray:
+    """The (rows, columns) of a gate's nonzero entries, but for rows that are the identity's."""
+    if operation in (qml.StatePrep, qml.QubitUnitary):
+        return np.indices((height, width)).reshape(2, -1)
+    matrix = operation.compute_matrix(*np.ones(operation.num_params))
+    return np.array(np.nonzero(matrix * (matrix != np.eye(height)).any(axis=1, keepdims=True)))
+
+
+def _amplitudes(wires: tuple[int, ...], qubits: int) -> np.ndarray:
+    """The amplitudes' places, with a row for each setting of the other wires."""
+    others = [wire for wire in range(qubits) if wire not in wires]
+    places = np.arange(2**qubits).reshape([2] * qubits).transpose(*others, *wires)
+    return np.ascontiguousarray(places.reshape(-1, 2 ** len(wires)))
 
 
 def _layers(steps: list[Step]) -> list[list[int]]:
