@@ -147,12 +147,21 @@ class Histograms:
 
 
 @compiled
+def outcome_numbers(bits: np.ndarray) -> np.ndarray:
+    """Each outcome's row in `every_outcome`."""
+    numbers = np.empty(len(bits), np.int64)
+    for entry in range(len(bits)):
+        number = 0
+        for wire in range(bits.shape[1]):
+            number = 2 * number + bits[entry, wire]
+        numbers[entry] = number
+    return numbers
+
+
+@compiled
 def _tally(size: int, circuit: np.ndarray, bits: np.ndarray, counts: np.ndarray) -> np.ndarray:
     table = np.zeros((size, 1 << bits.shape[1]), np.int64)
-    for entry in range(len(circuit)):
-        outcome = 0
-        for wire in range(bits.shape[1]):
-            outcome = 2 * outcome + bits[entry, wire]
+    for entry, outcome in enumerate(outcome_numbers(bits)):
         table[circuit[entry], outcome] += counts[entry]
     return table
 

@@ -47,34 +47,48 @@ def settle_bets(
     fair for every pivot u that keeps the payoffs positive, so an error in X's `forecast` or
     `variance` costs shots and never validity.
     """
-    for i, side, bettor in np.ndindex(log_wealth.shape):
-        if log_wealth[i, side, bettor] == -np.inf:
-            continue
-        bet = (2 * side - 1) * bets[i, bettor]
-        total, product = bet * offset + abs(bet) * margin, 1.0
+    # Both sides' bettors lie in one row, so that the work on each outcome is vectorised.
+    wealth, bettors = log_wealth.reshape(len(bets), -1), bets.shape[1]
+    live = np.empty(2 * bettors, dtype=np.int64)
+    bet, total, product, stake, mirror, slope, u = np.empty((7, 2 * bettors))
+    for i in range(len(bets)):
+        alive = 0
+        for side in range(2):
+            for bettor in range(bettors):
+                live[alive], bet[alive] = side * bettors + bettor, (2 * side - 1) * bets[i, bettor]
+                alive += wealth[i, live[alive]] > -np.inf
+        for k in range(alive):
+            total[k], product[k] = bet[k] * offset + abs(bet[k]) * margin, 1.0
         for j in range(len(weights)):
-            tilt, circuit = bet * weights[j], i * len(weights) + j
-            # A bet against X is one on 1 - X.
-            mirror, slope = (0.0, 1.0) if tilt > 0 else (1.0, -1.0)
-            stake = abs(tilt) / planned[i, j]
-            u = _pivot(stake, mirror + slope * forecast[i, j], variance[i, j])
-            total += abs(tilt) * u + mirror * tilt
+            first, last = starts[i * len(weights) + j], starts[i * len(weights) + j + 1]
             returned = 0
-            for entry in range(starts[circuit], starts[circuit + 1]):
+            for entry in range(first, last):
                 returned += counts[entry]
-            if returned < shots[i, j]:
-                total += (shots[i, j] - returned) * math.log1p(-stake * u)
+            for k in range(alive):
+                tilt = bet[k] * weights[j]
+                # A bet against X is one on 1 - X.
+                mirror[k], slope[k] = (0.0, 1.0) if tilt > 0 else (1.0, -1.0)
+                stake[k] = abs(tilt) / planned[i, j]
+                u[k] = _pivot(stake[k], mirror[k] + slope[k] * forecast[i, j], variance[i, j])
+                total[k] += abs(tilt) * u[k] + mirror[k] * tilt
+                if returned < shots[i, j]:
+                    total[k] += (shots[i, j] - returned) * math.log1p(-stake[k] * u[k])
             share = shots[i, j] / returned if returned > shots[i, j] else 1.0
-            for entry in range(starts[circuit], starts[circuit + 1]):
-                gain = stake * (mirror + slope * values[entry] - u)
+            for entry in range(first, last):
+                value, extreme = values[entry], False
                 if counts[entry] > _MULTIPLIED or share < 1:
-                    total += share * counts[entry] * math.log1p(gain)
+                    for k in range(alive):
+                        gain = stake[k] * (mirror[k] + slope[k] * value - u[k])
+                        total[k] += share * counts[entry] * math.log1p(gain)
                     continue
                 for _ in range(counts[entry]):
-                    product *= 1 + gain
-                if not 1e-100 < product < 1e100:
-                    total, product = total + math.log(product), 1.0
-        log_wealth[i, side, bettor] += total + math.log(product)
+                    for k in range(alive):
+                        product[k] *= 1 + stake[k] * (mirror[k] + slope[k] * value - u[k])
+                        extreme |= (product[k] < 1e-100) | (product[k] > 1e100)
+                for k in range(alive * extreme):
+                    total[k], product[k] = total[k] + math.log(product[k]), 1.0
+        for k in range(alive):
+            wealth[i, live[k]] += total[k] + math.log(product[k])
 
 
 @compiled
@@ -83,9 +97,12 @@ def total_wealth(log_wealth: np.ndarray) -> np.ndarray:
     totals = np.full((len(log_wealth), 2), -np.inf)
     for i in range(len(log_wealth)):
         for side in range(2):
-            largest, total = log_wealth[i, side].max(), 0.0
-            if largest > -np.inf:
-                for value in log_wealth[i, side]:
-                    total += math.exp(value - largest)
+            largest, total = -np.inf, 0.0
+            for bettor in range(log_wealth.shape[2]):
+                largest = max(largest, log_wealth[i, side, bettor])
+            for bettor in range(log_wealth.shape[2]):
+                if log_wealth[i, side, bettor] > -np.inf:
+                    total += math.exp(log_wealth[i, side, bettor] - largest)
+            if total:
                 totals[i, side] = largest + math.log(total)
     return totals

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shofar.devices.circuits import every_outcome
+from shofar.devices.circuits import every_outcome, outcome_numbers
 from shofar.frugal.prediction import pair_delta
 from shofar.frugal.probe_weights import Fit, Goal, Moments
 from shofar.frugal.rule import Rule, fit_rule
@@ -51,21 +51,21 @@ class ShotValues:
     def __init__(self, weights: np.ndarray, qubits: int) -> None:
         self.columns = np.flatnonzero(weights.any(axis=1))
         self._weights, self._qubits = weights[self.columns], qubits
-        if qubits <= ALL_PAIRS:
-            self._table = self._weights @ _every_feature(qubits).T
-            self.low, high = self._table.min(axis=1), self._table.max(axis=1)
-        else:
-            self.low, high = -_chain_maximum(-self._weights), _chain_maximum(self._weights)
-        self.span = high - self.low
+        if qubits > ALL_PAIRS:
+            self.low = -_chain_maximum(-self._weights)
+            self.span = _chain_maximum(self._weights) - self.low
+            return
+        table = self._weights @ _every_feature(qubits).T
+        self.low, self.span = table.min(axis=1), np.ptp(table, axis=1)
+        self._table = (table - self.low[:, None]) / self.span[:, None]
 
     def __call__(self, probes: np.ndarray, bits: np.ndarray) -> np.ndarray:
         if self._qubits <= ALL_PAIRS:
-            values = self._table[probes, bits @ (1 << np.arange(self._qubits)[::-1])]
-        else:
-            values, size = np.empty(len(bits)), _HELD_NUMBERS // self._qubits
-            for part in (slice(first, first + size) for first in range(0, len(bits), size)):
-                each = outcome_features(bits[part], feature_pairs(self._qubits)) @ self._weights.T
-                values[part] = each[np.arange(len(each)), probes[part]]
+            return self._table.take((probes << self._qubits) + outcome_numbers(bits))
+        values, size = np.empty(len(bits)), _HELD_NUMBERS // self._qubits
+        for part in (slice(first, first + size) for first in range(0, len(bits), size)):
+            each = outcome_features(bits[part], feature_pairs(self._qubits)) @ self._weights.T
+            values[part] = each[np.arange(len(each)), probes[part]]
         return (values - self.low[probes]) / self.span[probes]
 
 

@@ -66,7 +66,9 @@ class Bets:
         rule = self.rule
         forecast, variance, cautious = self._forecast(points)
         information = 1 / (cautious / planned @ rule.weights**2)
-        values = rule.values(counts.circuit % len(rule.weights), counts.bits)
+        values = rule.values(
+            np.tile(np.arange(shots.shape[1]), len(shots))[counts.circuit], counts.bits
+        )
         log_wealth = self._log_wealth[points]
         played = planned, shots, forecast, variance, counts.starts, values, counts.counts
         bets = np.outer(information, self.gaps)

@@ -96,7 +96,7 @@ class Outcomes:
                 continue
             request = streams[places], shots[places], rows[places]
             circuit, outcome, counts = tallies(*request, *self._cumulative(probe))
-            bits = every_outcome(self._noise.qubits)[outcome]
+            bits = every_outcome(self._noise.qubits).take(outcome, axis=0)
             parts.append((places, Histograms(len(places), circuit, bits, counts)))
         return Histograms.gather(len(rows), parts)
 
