@@ -17,6 +17,7 @@ _PRICE_SPREAD = 0.01
 _AT_BOUND, _FULL_WORTH = 1e-6, 1 - 1e-5
 _DEPENDENT, _SATISFIED = 1e-11, 1e-9
 _CORRECTIONS = 8
+_FEW_ROWS = 64
 # Past these sizes, settling a tie takes longer than training did.
 _MOST_COLUMNS, _HIGHEST_RANK = 2000, 300
 
@@ -38,13 +39,21 @@ def chosen_optimum(instance: Instance, alpha: np.ndarray) -> np.ndarray | None:
         pivots = np.abs(qr(fixed, mode="r", check_finite=False)[0].diagonal())
         if pivots.min() > _DEPENDENT * pivots.max():
             return None
-    margins = LinearConstraint(
-        labels[:, None] * scores, np.where(inside, -np.inf, 1), np.where(outside, np.inf, 1)
-    )
-    prices, least = np.r_[_prices(columns), 0], np.r_[np.zeros(len(columns)), -np.inf]
-    # The matrix is dense, and presolving it takes longer than solving.
-    sizes = milp(prices, constraints=margins, bounds=Bounds(least), options={"presolve": False}).x
-    return None if sizes is None else np.bincount(columns, signs * sizes[:-1], len(labels))
+    margins, prices = labels[:, None] * scores, np.r_[_prices(columns), 0]
+    low, high = np.where(inside, -np.inf, 1), np.where(outside, np.inf, 1)
+    bounds = Bounds(np.r_[np.zeros(len(columns)), -np.inf])
+    # The rows on the margin mostly fix the function, so others are added only if they are broken.
+    rows = ~(inside | outside) | (len(labels) <= _FEW_ROWS)
+    while True:
+        kept = LinearConstraint(margins[rows], low[rows], high[rows])
+        # The matrix is dense, and presolving it takes longer than solving.
+        sizes = milp(prices, constraints=kept, bounds=bounds, options={"presolve": False}).x
+        if sizes is None:
+            return None
+        faults = np.maximum(low - margins @ sizes, margins @ sizes - high) * ~rows
+        if faults.max() <= _SATISFIED:
+            return np.bincount(columns, signs * sizes[:-1], len(labels))
+        rows[np.argsort(-faults)[: max(rows.sum(), _FEW_ROWS)]] = True
 
 
 def sharpened_optimum(instance: Instance, beta: np.ndarray, alpha: np.ndarray) -> np.ndarray | None:
