@@ -57,7 +57,10 @@ class QiskitExecutor:
         pubs = []
         for shape, angles, shots in batches:
             circuit, used = self._transpiled(shape)
-            pubs.append((circuit, {tuple(circuit.parameters): angles[:, used]}, int(shots[0])))
+            # Aer's sampler runs a circuit without parameters once, however many rows it is bound
+            # to, and then hands every later circuit the result of another.
+            for rows in [angles] if used else angles[:, None]:
+                pubs.append((circuit, {tuple(circuit.parameters): rows[:, used]}, int(shots[0])))
         return pubs
 
     def submit(self, program: list[tuple]) -> Job:
@@ -101,14 +104,11 @@ class QiskitExecutor:
                 raise
             self._running.pop(job.job_id(), None)
             # Qiskit's bytes are big-endian, with wire 0 as the last bit.
-            packed = np.concatenate(
-                [array.array.reshape(-1, array.array.shape[-1]) for array in arrays]
-            )
-            bits = np.unpackbits(packed[:, ::-1].ravel(), bitorder="little").reshape(
-                len(packed), -1
-            )
+            packed = np.vstack([one.array.reshape(-1, one.array.shape[-1]) for one in arrays])
+            bits = np.unpackbits(packed[:, ::-1].ravel(), bitorder="little")
+            read = bits.reshape(len(packed), -1)[:, : arrays[0].num_bits]
             shots = [np.full(array.size, array.num_shots) for array in arrays]
-            return Histograms.of_shots(bits[:, : arrays[0].num_bits], np.concatenate(shots))
+            return Histograms.of_shots(read, np.concatenate(shots))
 
         return Job(job.job_id(), result)
 
