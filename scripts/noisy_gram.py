@@ -1,6 +1,6 @@
 """Estimates each training matrix from finitely many shots."""
 
-from shofar.papers.studies.estimates import estimated_matrices
+from shofar.papers.studies.fits import estimated_matrices
 from shofar.papers.studies.store import dataset_of, load_seeds, save_seeds
 from shofar.papers.workflow.job import log_to
 

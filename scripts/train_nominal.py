@@ -1,7 +1,7 @@
 """Trains the nominal SVM."""
 
+from shofar.papers.studies.fits import train_nominal
 from shofar.papers.studies.store import load_seeds, save_seeds
-from shofar.papers.studies.training import train_nominal
 from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])

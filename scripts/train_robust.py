@@ -1,8 +1,7 @@
 """Trains the four ShofaR programs at each N."""
 
-from shofar.papers.studies.fits import shot_sweep
+from shofar.papers.studies.fits import shot_sweep, train_robust
 from shofar.papers.studies.store import load_seeds, save_seeds
-from shofar.papers.studies.training import train_robust
 from shofar.papers.workflow.job import log_to
 
 log_to(snakemake.log[0])

@@ -19,6 +19,12 @@ def check_positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def check_chance(name: str, value: Any) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ValueError(f"{name} must be between 0 and 1, not {value!r}")
+    return float(value)
+
+
 def is_qiskit(value: Any) -> bool:
     """Whether `value` is of one of Qiskit's classes, found without importing Qiskit."""
     return any(kind.__module__.startswith("qiskit.") for kind in type(value).__mro__)

@@ -1,12 +1,14 @@
-"""Atomic writes: a reader sees the old file or the whole new one."""
+"""Atomic writes, after which a reader sees the old file or the whole new one, and checksums."""
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,3 +35,7 @@ def write_text(text: str, path: str | Path) -> None:
 def write_csv(table: pd.DataFrame, path: str | Path) -> None:
     """Write a study's table. Seven digits keep round-off out of tracked files."""
     write_text(table.to_csv(index=False, float_format="%.7g", lineterminator="\n"), path)
+
+
+def checksum(contents: Any) -> str:
+    return hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()

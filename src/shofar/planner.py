@@ -17,7 +17,8 @@ from sklearn.utils import check_X_y
 
 from shofar.checks import check_count
 from shofar.estimators.training import symmetric_training_matrix
-from shofar.kernels.fidelity import FidelityKernel, Seed
+from shofar.kernels.base import Seed
+from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.model import KernelModel
 from shofar.svm.program import Program, nominal_program, robust_program

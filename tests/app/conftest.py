@@ -36,8 +36,8 @@ def lab(monkeypatch):
 @pytest.fixture
 def brief(monkeypatch):
     """No plots, and short grids, which would take most of a small analysis's time."""
-    monkeypatch.setattr("shofar.app.analysis._TRAINING_BUDGETS", ())
-    monkeypatch.setattr("shofar.app.analysis._PREDICTIONS", 200)
+    monkeypatch.setattr("shofar.app.trials._TRAINING_BUDGETS", ())
+    monkeypatch.setattr("shofar.app.trials._PREDICTIONS", 200)
     monkeypatch.setattr("shofar.app.scoring._RBF_FOLDS", 1)
     monkeypatch.setattr("shofar.app.search._FOLDS", 2)
     monkeypatch.setattr("shofar.app.search._STRETCHES", [[1]])

@@ -18,7 +18,8 @@ import pytest
 from shofar.app.cli import main
 from shofar.app.commands import inert
 from shofar.app.encoding import Number, encode
-from shofar.app.model import checksum, load_model
+from shofar.app.model import load_model
+from shofar.files import checksum
 
 FIXTURE = Path(__file__).parent / "data" / "model-version-1.json"
 LABELS = ["'-small", "large", "large"]

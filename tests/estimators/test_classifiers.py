@@ -279,3 +279,14 @@ def test_exports_of_format_1_give_the_decisions_that_they_gave(place):
     np.testing.assert_allclose(model.decision_function(stored["points"]), stored["decisions"])
     assert model.prediction_cost(1).shots == stored["shots"]
     assert len(model.measure(stored["points"])) == 3
+
+
+def test_a_copy_on_other_shots_flips_as_often_as_its_flip_probability_says():
+    X = np.linspace(-1, 1, 40)[:, None]
+    model = NominalSVC(FidelityKernel("angle"), shots=10**6, C=10).fit(X, X[:, 0] > 0)
+    measured = model.with_shots(2).measure(np.tile(X, (500, 1)), random_state=0)
+    flipped = measured["label"] != np.tile(model.predict(X), 500)
+    assert flipped.mean() == pytest.approx(model.flip_probability(X, 2).mean(), abs=0.02)
+    assert flipped.mean() > 0.03
+    assert set(measured["shots"]) == {2 * len(model.support_)}
+    assert model.shots_ == 10**6

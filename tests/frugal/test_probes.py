@@ -19,7 +19,7 @@ from shofar.frugal.probe_training import (
     plan_training,
 )
 from shofar.frugal.probe_weights import Fit, Goal, Moments, best_fit, refit
-from shofar.kernels.cost import BudgetError, Prices, request_cost
+from shofar.kernels.cost import BudgetError, Prices
 from shofar.kernels.outcomes import every_outcome, outcome_features
 from shofar.svm.voting import class_pairs, vote
 
@@ -134,8 +134,8 @@ def test_every_plan_keeps_to_its_budget_and_the_devices_limits():
         plan = plan_training(rows, qubits, classes, budget, limits, prices)
         pilot, second = (np.tile(shots, rows) for shots in plan.shots)
         jobs = pilot, np.append(second, [plan.echo_shots] * 2)
-        assert sum(request_cost(job, limits).shots for job in jobs) == plan.total_shots(rows)
-        assert 0.5 * budget < plan.total_shots(rows) <= budget
+        assert plan.cost(rows, limits).shots == sum(job.sum() for job in jobs)  # no padding
+        assert 0.5 * budget < plan.cost(rows, limits).shots <= budget
         assert min(pilot.min(), second.min()) >= least
         assert len(pilot) + len(second) < 12 * rows
 

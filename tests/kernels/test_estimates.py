@@ -5,8 +5,8 @@ from scipy import stats
 
 from shofar import FidelityKernel
 from shofar.kernels.bias import check_bias
-from shofar.kernels.circuits import overlap_tape
 from shofar.kernels.noise import NoiseModel
+from shofar.kernels.probes import OverlapProbe
 from shofar.kernels.repair import clip_spectrum, mitigate, shift_spectrum, signal_share
 
 X = np.random.default_rng(0).normal(size=(40, 2))
@@ -19,7 +19,7 @@ both_circuits = pytest.mark.parametrize("circuit", ["gates", "swap"])
 def test_circuits_succeed_with_the_models_probability(circuit, embedding, depolarizing):
     kernel = FidelityKernel(embedding, circuit=circuit, depolarizing=depolarizing)
     noise = kernel.noise(2)
-    tapes = [overlap_tape(embedding, X[0], y, noise) for y in X[:3]]
+    tapes = [kernel.tape(X[0], OverlapProbe(y)) for y in X[:3]]
     all_zeros = [chances[0] for chances in qml.execute(tapes, qml.device("default.mixed"))]
     np.testing.assert_allclose(all_zeros, noise.probability(kernel(X[:1], X[:3])[0]), atol=1e-10)
 

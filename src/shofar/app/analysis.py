@@ -1,61 +1,41 @@
 """An analysis from end to end: hold rows out, choose a model, train it, and test it."""
 
-import math
 import warnings
-from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pennylane as qml
-from sklearn.metrics import auc, roc_curve
 
-from shofar.app.encoding import encode
-from shofar.app.model import MatrixColumns, Model, check_matrix, describe_cost, priced
+from shofar.app.model import MatrixColumns, Model, check_matrix
+from shofar.app.notes import note, recording
 from shofar.app.report import Analysis, describe_kernel
 from shofar.app.rows import LEAST_PER_CLASS, as_source, labelled_rows, read_labelled
-from shofar.app.scoring import accuracies, criterion, interval, rbf_guesses, summarise
+from shofar.app.scoring import accuracies, criterion, interval, summarise
 from shofar.app.search import candidates, search
 from shofar.app.settings import DEVICE_BUDGET, Settings
+from shofar.app.spending import Spending
 from shofar.app.training import (
-    TRAINING_SHARE,
     Choice,
     HeldOut,
     Points,
-    adaptive,
     allowance,
-    probes_of,
-    simulated_test,
     train,
-    training_cost,
 )
-from shofar.app.workers import Workers, recording
-from shofar.estimators.saving import export, restore
+from shofar.app.trials import Findings, Simulator, Tested, drawing, roc_curves
+from shofar.app.workers import Workers
+from shofar.estimators.saving import export
 from shofar.estimators.training import check_overlaps, symmetric_training_matrix
-from shofar.kernels.assessment import assess_kernel
 from shofar.kernels.backend import Backend
-from shofar.kernels.bias import check_bias
-from shofar.kernels.cost import BudgetError
 from shofar.kernels.embeddings import resolve
-from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.noise import NoiseModel
-from shofar.simulator.states import MemoryLimitError
 from shofar.streams import stream
-from shofar.svm.voting import vote
 from shofar.tables.names import find_column, tidy
 from shofar.tables.read import Source
 
 _TEST_FOLDS = 4
 _MOST_TEST_ROWS = 3000
 _FEW_GROUPS = 10
-# Simulated tests repeat their rows up to so many predictions; fewer if there are many classes.
-_PREDICTIONS, _MOST_REPEATS = 2000, 10
-_CURVE_STEP, _CURVE_POINTS = 4, 6
-_TRAINING_BUDGETS = (10**4, 10**5, 10**6)
-_DRAWN_GATES, _DRAWN_WIDTH = 400, 120
 _ROW = "row of the matrix"
 
 
@@ -125,12 +105,8 @@ class AnalysisSteps:
         device: Backend | None = None,
         device_name: str | None = None,
     ) -> None:
-        self.label, self.workers, self.device, self.device_name = (
-            label,
-            workers,
-            device,
-            device_name,
-        )
+        self.label, self.workers = label, workers
+        self.device, self.device_name = device, device_name
         self.min_shots = device.limits.least if device else 1
         columns = {
             name: tuple(dict.fromkeys(find_column(table, text) for text in getattr(settings, name)))
@@ -164,18 +140,18 @@ class AnalysisSteps:
             raise ValueError(f"every group with the class {min(lost)!r} was held out; try --seed")
         self.shares = None if rows.continuous else test.counts
         if len(test) > _MOST_TEST_ROWS:
-            _note(f"subsampled: the test uses {_MOST_TEST_ROWS:,} of {len(test):,} held-out rows")
+            note(f"subsampled: the test uses {_MOST_TEST_ROWS:,} of {len(test):,} held-out rows")
         # A budget may test only the first of them, and a rare class must not miss out.
         test = test[test.order(rng, level=known.imbalanced)[:_MOST_TEST_ROWS]]
         if (groups := len(set(test.groups))) < min(_FEW_GROUPS, len(test) / 2):
-            _note(f"held-out groups: only {groups}, so the score's interval is wide")
+            note(f"held-out groups: only {groups}, so the score's interval is wide")
         if known.imbalanced:
-            _note("the classes are uneven, so they are weighted, and balanced accuracy decides")
+            note("the classes are uneven, so they are weighted, and balanced accuracy decides")
         self.split = HeldOut(known, test, settings, known.imbalanced, gram)
         self.criterion = criterion(known)
-        allowance(
-            candidates(self.split)[0], self.split.points(settings.qubits), settings, self.min_shots
-        )
+        # This refuses a budget that is too small before the search begins.
+        first, points = candidates(self.split)[0], self.split.points(settings.qubits)
+        allowance(first, points, settings, self.min_shots)
 
     def search(self) -> dict[str, Any]:
         """Every choice, as plain data. The test rows take no part."""
@@ -183,328 +159,116 @@ class AnalysisSteps:
 
     def plan(self, searched: dict[str, Any]) -> str:
         """What `run` would spend."""
-        choice = Choice(**searched["choice"])
-        points = self._points(choice)
+        choice, points, spending = self._chosen(searched)
         model = train(choice, points, self.settings, self.min_shots)
-        lines = [f"Plan: the {choice.classifier} model, with the {describe_kernel(choice)}"]
-        lines += self._planned_costs(choice, points, model)
-        return "\n".join([*lines, "Dry run: only the simulator was used."])
+        lines = [
+            f"Plan: the {choice.classifier} model, with the {describe_kernel(choice)}",
+            spending.planned_training(model, self.device),
+            *spending.planned_test(model, self.device),
+            "Dry run: only the simulator was used.",
+        ]
+        return "\n".join(lines)
 
     def run(self, searched: dict[str, Any], source: str, notes: list[str]) -> Analysis:
         """Train and test. `notes` is where the caller collects warnings."""
-        split, settings, choice = self.split, self.settings, Choice(**searched["choice"])
-        points, best = self._points(choice), choice.classifier
+        choice, points, spending = self._chosen(searched)
+        split, settings, best, gram = self.split, self.settings, choice.classifier, self.split.gram
+        simulator = Simulator(choice, points, settings, self.min_shots, self.criterion, self.shares)
         names = sorted(candidates(split), key=lambda name: name != best)
-        found = self._simulate(choice, points, names)
-        tested = {name: found[name] for name in names if found[name]}
-        models = {name: model for name, (model, _, _) in tested.items()}
-        scores = {
-            name: summarise(trial, self.shares) | _size(model)
-            for name, (model, trial, _) in tested.items()
-        }
-        curves = [curve.assign(classifier=name) for name, (_, _, curve) in tested.items()]
-        saved = [{"classifier": n, "score": s[self.criterion], **s} for n, s in scores.items()]
-        trial = tested[best][1]
-        # On a budget, this refuses a plan that cannot fit, before the first job.
-        costs = self._planned_costs(choice, points, models[best], settings.budget is not None)
+        found = simulator.run(split, names, self.workers)
+        scores = {name: self._scores(tested) for name, tested in found.tested.items()}
+        curves = self._curves(found, scores)
+        models = {name: tested.model for name, tested in found.tested.items()}
+        simulated, trial, _ = found.tested[best]
+        costs = [spending.planned_training(simulated, self.device)]
+        if settings.budget is not None:
+            # This refuses a plan that cannot fit, before the first job.
+            costs += spending.planned_test(simulated, self.device)
         if self.device is None:
             costs.append("All test shots were simulated; no device was used.")
         else:
-            models[best], measured, costs = self._on_device(choice, points, self.device)
+            models[best], measured, costs = spending.run(self.device, self.workers)
             if measured is not None:
                 trial = measured
                 scores = {f"{best}, on the device": summarise(trial, self.shares)} | scores
-        for name, guesses in found.items():
-            if name.startswith("RBF"):
-                scores[name] = accuracies(points.truth, guesses, self.shares)
-        constant = split.known.counts.idxmax() if self.classes else split.known.labels.mean()
-        guesses = np.full(len(points.truth), constant)
-        scores["majority class" if self.classes else "the mean"] = accuracies(
-            points.truth, guesses, self.shares
-        )
+        scores |= self._baseline_scores(found, points.truth)
         table = pd.DataFrame(list(scores.values()), pd.Index(scores, name="classifier"))
         trial = trial.assign(group=np.resize(split.held.groups, len(trial)))
-        score, rng = table[self.criterion].iloc[0], stream(settings.seed, "interval")
-        once, gram = trial.iloc[: len(points.truth)], split.gram
-        model = Model(
-            [] if gram is not None else split.features(choice.qubits),
-            None if gram is None else MatrixColumns(len(gram), split.matrix_rows.tolist()),
-            {name: export(model) for name, model in models.items()},
-            best,
-            self.device_name,
-        )
-        rows = allowance(best, points, settings, self.min_shots).rows
+        score, once = table[self.criterion].iloc[0], trial.iloc[: len(points.truth)]
         return Analysis(
             source=source,
             label=self.label,
             settings=settings,
-            model=model,
+            model=self._model(choice, models),
             choice=choice,
             criterion=self.criterion,
             scores=table,
-            interval=interval(trial, self.criterion, score, rng),
+            interval=interval(trial, self.criterion, score, stream(settings.seed, "interval")),
             trial=once,
-            curves=pd.concat(
-                [pd.concat(curves).assign(saved=False), pd.DataFrame(saved).assign(saved=True)]
-            )[["classifier", "shots", "score", "saved"]].reset_index(drop=True),
-            learning=pd.DataFrame(
-                [found[key] for key in found if key.startswith("budget") and found[key]],
-                columns=["classifier", "shots", "score", "saved"],
-            ).drop_duplicates("shots"),
-            roc=_roc(once, tested[best][0], points) if self.classes else pd.DataFrame(),
+            curves=curves,
+            learning=found.learning,
+            roc=roc_curves(once, simulated, points) if self.classes else pd.DataFrame(),
             screen=pd.DataFrame(searched["screen"]),
             race=pd.DataFrame(searched["race"]),
             selection=None if gram is not None else self._selection(choice),
-            assessment=found.get("assessment"),
-            circuit="" if gram is not None else _drawing(models[best], points.held[:1]),
+            assessment=found.assessment,
+            circuit="" if gram is not None else drawing(models[best], points.held[:1]),
             classes=self.classes,
-            rows={"training": rows, "known": len(split.known), "test": len(split.held)},
+            rows={
+                "training": spending.allowed.rows,
+                "known": len(split.known),
+                "test": len(split.held),
+            },
             costs=costs,
             notes=list(notes),
         )
 
-    def _points(self, choice: Choice) -> Points:
+    def _chosen(self, searched: dict[str, Any]) -> tuple[Choice, Points, Spending]:
+        choice = Choice(**searched["choice"])
         points, known = self.split.points(choice.qubits), len(self.split.known)
-        if (
-            rows := allowance(choice.classifier, points, self.settings, self.min_shots).rows
-        ) < known:
+        spending = Spending(choice, points, self.settings, self.min_shots, self.device_name)
+        if (rows := spending.allowed.rows) < known:
             limit = "--max-rows" if rows == self.settings.max_rows else "--budget"
-            _note(f"subsampled: the model trains on {rows:,} of {known:,} rows ({limit})")
-        return points
+            note(f"subsampled: the model trains on {rows:,} of {known:,} rows ({limit})")
+        return choice, points, spending
 
-    def _simulate(self, choice: Choice, points: Points, names: Sequence[str]) -> dict[str, Any]:
-        """Everything that needs only the simulator, by name."""
-        split, settings = self.split, self.settings
-        terms = settings, self.min_shots, self.criterion, self.shares
-        tasks: dict[str, Callable[[], Any]] = {
-            name: partial(_test, replace(choice, classifier=name), points, *terms, name == names[0])
-            for name in names
-        }
-        if split.gram is None:
-            rows = allowance(choice.classifier, points, settings, self.min_shots).rows
-            sample = split.sample[:rows]
-            sets = {"same features": (points.train[:rows], points.held)}
-            usable = split.selector.feature_names_in_.tolist()
-            usable = [name for name in usable if name not in split.selector.set_aside_]
-            if len(usable) > points.train.shape[1]:
-                features, known = split.encoded(usable)
-                sets["all features"] = known[sample], encode(features, split.held.features)
-            labelled = replace(split.known[sample], features=pd.DataFrame(index=sample))
-            for name, pair in sets.items():
-                rng = stream(settings.seed, "baseline")
-                tasks[f"RBF SVM, {name}"] = partial(
-                    rbf_guesses, labelled, *pair, self.criterion, rng
-                )
-            for shots in _TRAINING_BUDGETS:
-                tasks[f"budget {shots}"] = partial(_learn, choice, points, *terms, shots)
-            if self.classes:
-                tasks["assessment"] = partial(
-                    _assess, choice.kernel(settings), points, settings.seed
-                )
-        return dict(
-            zip(tasks, self.workers.run("Training and testing", [*tasks.values()]), strict=True)
+    def _scores(self, tested: Tested) -> dict[str, float]:
+        scores = summarise(tested.trial, self.shares)
+        if hasattr(tested.model, "support_"):
+            scores["support_vectors"] = len(tested.model.support_)
+        return scores
+
+    def _baseline_scores(self, found: Findings, truth: np.ndarray) -> dict[str, dict[str, float]]:
+        known = self.split.known
+        constant = known.counts.idxmax() if self.classes else known.labels.mean()
+        name = "majority class" if self.classes else "the mean"
+        guesses = found.baselines | {name: np.full(len(truth), constant)}
+        return {name: accuracies(truth, own, self.shares) for name, own in guesses.items()}
+
+    def _curves(self, found: Findings, scores: dict[str, dict[str, float]]) -> pd.DataFrame:
+        """Each classifier's score against its shots, and the point at which it is `saved`."""
+        rows = [
+            (name, shots, score, False)
+            for name, tested in found.tested.items()
+            for shots, score in tested.curve
+        ]
+        rows += [(name, own["shots"], own[self.criterion], True) for name, own in scores.items()]
+        return pd.DataFrame(rows, columns=["classifier", "shots", "score", "saved"])
+
+    def _model(self, choice: Choice, models: dict[str, Any]) -> Model:
+        split, gram = self.split, self.split.gram
+        return Model(
+            [] if gram is not None else split.features(choice.qubits),
+            None if gram is None else MatrixColumns(len(gram), split.matrix_rows.tolist()),
+            {name: export(model) for name, model in models.items()},
+            choice.classifier,
+            self.device_name,
         )
-
-    def _planned_costs(
-        self, choice: Choice, points: Points, model: Any, test: bool = True
-    ) -> list[str]:
-        """The costs of training `model`, which the simulator has done, and of its `test`."""
-        device, budget = self.device, self.settings.budget
-        allowed = allowance(choice.classifier, points, self.settings, self.min_shots)
-        where = f"on {self.device_name}" if device else "simulated"
-        start, cost = f"Training, {allowed.rows:,} rows", model.training_cost_
-        if points.gram:
-            training = f"{start}: your matrix, of {allowed.entry:,} shots an entry"
-        elif not cost.shots:
-            training = f"{start}: the exact simulator, no shots"
-        elif device:
-            cost = training_cost(choice, points, allowed, device)
-            training = f"{start}, {where}: {priced(cost, device)}"
-        else:
-            training = f"{start}, {where}: {cost}"
-        if not test:
-            return [training]
-        if device:
-            model = restore(export(model), device, allow_import=True)
-        rows = self._test_rows(model, len(points.held), budget and budget - allowed.shots)
-        if not rows:
-            raise BudgetError(
-                f"the {(budget or 0) - allowed.shots:,} shots left after training test no row, at "
-                f"up to {model.prediction_cost(1).shots:,} each; raise --budget"
-            )
-        lines = describe_cost(f"Test, {rows:,} rows, {where}", model.dry_run(points.held[:rows]))
-        return [training, *lines, *([f"Budget: {budget:,} shots"] if budget else [])]
-
-    def _on_device(
-        self, choice: Choice, points: Points, device: Backend
-    ) -> tuple[Any, pd.DataFrame | None, list[str]]:
-        """The model as trained there, its test, and what they cost."""
-        settings, where = self.settings, f"on {self.device_name}"
-        allowed = allowance(choice.classifier, points, settings, self.min_shots)
-        kernel, start, checks = choice.kernel(settings, device), device.spent, []
-        with device.transaction():
-            self.workers.report(f"Training {where}", 0, 1)
-            if allowed.entry:
-                kernel, verdict = _calibrated(kernel, points.train[: allowed.rows], allowed.entry)
-                checks = [f"Bias check on the training matrix. {verdict}."]
-            model = train(choice, points, settings, self.min_shots, kernel)
-            trained = device.spent
-            costs = [f"Training, {allowed.rows:,} rows, {where}: {priced(trained - start, device)}"]
-            if (trained - start).shots < 0.9 * allowed.shots and start.shots:
-                costs[0] += ", beside counts that were paid for earlier"
-            self.workers.report(f"Testing {where}", 0, 1)
-            trial = None
-            # The planned rows come first, since an attempt that failed may have left their counts.
-            for left in (settings.budget or 0) - allowed.shots, device.remaining:
-                try:
-                    if rows := self._test_rows(model, len(points.held), left):
-                        trial = model.measure(points.held[:rows]).assign(truth=points.truth[:rows])
-                    break
-                except BudgetError:
-                    if device.spent != trained:
-                        raise
-        if trial is None:
-            _note("the budget left after training covers no test row, so all scores are simulated")
-        else:
-            costs.append(
-                f"Test, {len(trial):,} rows, {where}: {priced(device.spent - trained, device)}"
-            )
-        costs += [f"Budget: {settings.budget:,} shots", *checks]
-        costs.append("Tuning, and every score not marked as on the device, used simulated shots.")
-        return model, trial, costs
-
-    @staticmethod
-    def _test_rows(model: Any, rows: int, shots: int | None) -> int:
-        """How many rows the shots cover at worst."""
-        each = model.prediction_cost(1).shots
-        return rows if shots is None or not each else min(rows, shots // each)
 
     def _selection(self, choice: Choice) -> pd.DataFrame:
         summary = self.split.selector.summary()
         names = [feature.name for feature in self.split.features(choice.qubits)]
         return summary.assign(chosen=summary.index.isin(names))
-
-
-def _test(
-    choice: Choice,
-    points: Points,
-    settings: Settings,
-    min_shots: int,
-    name: str,
-    shares: pd.Series | None,
-    needed: bool,
-) -> tuple[Any, pd.DataFrame, pd.DataFrame] | None:
-    """A classifier, its simulated test, and its score against shots; None if it is too dear."""
-    try:
-        with warnings.catch_warnings(action=None if needed else "ignore", category=UserWarning):
-            model = train(choice, points, settings, min_shots)
-    except BudgetError:
-        if needed:
-            raise
-        return None
-    rng = stream(settings.seed, "test", choice.classifier)
-    predictions = _PREDICTIONS // max(1, points.classes // 2)
-    repeats = min(_MOST_REPEATS, max(1, predictions // len(points.held)))
-    trial = simulated_test(model, points, repeats, rng)
-    X, truth = np.tile(points.held, (repeats, 1)), np.tile(points.truth, repeats)
-    usual, curve = trial["shots"].mean(), []
-    steps = float(_CURVE_STEP) ** np.arange(2 - _CURVE_POINTS, 2)
-    if adaptive(model):
-        # In one round every row takes the cap, so the curve's shots are a value for --max-shots.
-        trying = deepcopy(model).set_params(rounds=1)
-        for cap in np.unique(np.ceil(usual * steps).clip(1).astype(int)):
-            scores = summarise(
-                trying.set_params(max_shots=cap).measure(X, rng).assign(truth=truth), shares
-            )
-            curve.append((scores["shots"], scores[name]))
-    elif vectors := len(model.support_):
-        landmarks = model.support_vectors_
-        exact = (
-            points.held[:, model.support_]
-            if points.gram
-            else model.kernel_.exact(points.held, landmarks)
-        )
-        for shots in np.unique(np.ceil(usual / vectors * steps).astype(int)):
-            overlaps = model.noise_.sample(np.tile(exact, (repeats, 1)), shots, rng)
-            winners = vote(overlaps @ model.support_beta_.T + model.intercept_, points.classes)
-            curve.append(
-                (shots * vectors, accuracies(truth, model.classes_[winners], shares)[name])
-            )
-    return model, trial, pd.DataFrame(curve, columns=["shots", "score"], dtype=float)
-
-
-def _learn(
-    choice: Choice,
-    points: Points,
-    settings: Settings,
-    min_shots: int,
-    name: str,
-    shares: pd.Series | None,
-    shots: int,
-) -> tuple[str, int, float, bool] | None:
-    """A point of the learning curve, if so many shots can train at all."""
-    settings = replace(settings, budget=math.ceil(shots / TRAINING_SHARE), max_shots=None)
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            model = train(choice, points, settings, min_shots)
-    except BudgetError:
-        return None
-    score = accuracies(points.truth, model.predict(points.held), shares)[name]
-    return choice.classifier, model.training_cost_.shots, score, False
-
-
-def _assess(kernel: FidelityKernel, points: Points, seed: int) -> Any:
-    try:
-        return assess_kernel(kernel, points.train, points.labels, random_state=seed)
-    except MemoryLimitError:
-        return None
-
-
-def _calibrated(kernel: FidelityKernel, X: np.ndarray, shots: int) -> tuple[FidelityKernel, str]:
-    """The kernel, corrected if its device is biased, by counts that training then uses again."""
-    X = np.unique(X, axis=0)
-    measured, _ = kernel.estimate(X, None, shots, training=True)
-    try:
-        bias = check_bias(measured, kernel.exact(X), shots, kernel.circuit)
-        if bias.biased:
-            kernel.set_params(calibration=bias.calibration)
-    except ValueError as error:
-        _note(f"the training matrix is not calibrated: {error}")
-        return kernel, "It was inconclusive"
-    return kernel, f"{bias}{'. Estimates are calibrated by this line' * bias.biased}"
-
-
-def _size(model: Any) -> dict[str, int]:
-    return {"support_vectors": len(model.support_)} if hasattr(model, "support_") else {}
-
-
-def _roc(trial: pd.DataFrame, model: Any, points: Points) -> pd.DataFrame:
-    """Each class against the rest, or the later of two: by measured scores, if there are any."""
-    classes = model.classes_[1:] if points.classes == 2 else model.classes_
-    columns = ["score"] if points.classes == 2 else [f"probability_{name}" for name in classes]
-    if set(columns) <= set(trial):
-        scores = trial[columns].to_numpy(float)
-    else:
-        scores = model.decision_function(points.held[: len(trial)]).reshape(len(trial), -1)
-    curves = []
-    for name, column in zip(classes, scores.T, strict=True):
-        if 0 < (mine := trial["truth"] == name).sum() < len(trial):
-            false, true, _ = roc_curve(mine, column)
-            curve = {"class": name, "false": false, "true": true, "auc": auc(false, true)}
-            curves.append(pd.DataFrame(curve))
-    return pd.concat(curves, ignore_index=True) if curves else pd.DataFrame()
-
-
-def _drawing(model: Any, point: np.ndarray) -> str:
-    """The model's first circuit, as a device gets it."""
-    if not (probes := probes_of(model)):
-        return ""
-    own = getattr(model, "probe_circuit", None)
-    tape = own(point[0]) if own else model.kernel_.tape(point[0], probes[0])
-    if len(tape.operations) > _DRAWN_GATES:
-        return f"{len(tape.operations):,} gates on {tape.num_wires} qubits: too many to draw"
-    options = {"decimals": 2, "max_length": _DRAWN_WIDTH}
-    return qml.drawer.tape_text(tape, sorted(tape.wires), **options)
 
 
 def _checked_gram(gram: np.ndarray, rows: int, settings: Settings) -> np.ndarray:
@@ -523,7 +287,3 @@ def _checked_gram(gram: np.ndarray, rows: int, settings: Settings) -> np.ndarray
         )
     check_overlaps(gram, noise)
     return symmetric_training_matrix(gram, noise, settings.train_shots)
-
-
-def _note(text: str) -> None:
-    warnings.warn(text, stacklevel=3)

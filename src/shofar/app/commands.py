@@ -1,12 +1,9 @@
 """What `analyze`, `predict`, `select` and `counts` read, keep and print."""
 
-import hashlib
 import inspect
-import json
 import pkgutil
 import re
 import sys
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -21,10 +18,11 @@ import pandas as pd
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
+from shofar.app.notes import note, recording
 from shofar.app.rows import features_and_labels, read_labelled
 from shofar.app.settings import DEVICE_BUDGET, Settings
-from shofar.app.workers import Workers, recording
-from shofar.files import write_text
+from shofar.app.workers import Workers
+from shofar.app.workspace import Workspace, digest, load, save
 from shofar.tables.names import find_column, fold
 from shofar.tables.read import DETECT, Format, read_numbers
 
@@ -32,8 +30,6 @@ from shofar.tables.read import DETECT, Format, read_numbers
 if TYPE_CHECKING:
     from shofar.kernels.backend import Backend
 
-_RESULTS = ("report.html", "model.json", "scores.csv")
-_WORKSPACE = "shofar-work"
 _LIMITS = {
     "min_shots": "min_circuit_shots",
     "circuit_shots": "max_circuit_shots",
@@ -67,14 +63,14 @@ def inert(text: str) -> str:
 
 
 def _analyze(options: Namespace) -> None:
-    out, workspace = options.out, options.out / _WORKSPACE
-    _check_replaceable(out)
+    out, workspace = options.out, Workspace(options.out)
+    workspace.check_replaceable()
     settings, device = _settings(options), _open_device(options)
     gram = _read_matrix(options.gram, DETECT) if options.gram else None
     options.workers.report("Reading the table", 0, 1)
     table, label = read_labelled(options.data, options.label, settings, _format(options))
     # What was paid for stands, whatever has been installed since.
-    inputs = _digest(
+    inputs = digest(
         list(table.columns.sort_values()),
         pd.util.hash_pandas_object(table.sort_index(axis="columns"), index=False).to_numpy(),
         gram,
@@ -82,44 +78,45 @@ def _analyze(options: Namespace) -> None:
         _embedding_source(settings.embedding),
         [options.device, device.name, asdict(device.limits)] if device else version("shofar"),
     )
-    request = _digest(inputs, asdict(settings), options.data.name, device and asdict(device.prices))
-    result = workspace / "results" / f"{request}.json"
+    prices = device and asdict(device.prices)
+    result = workspace.record("results", inputs, asdict(settings), options.data.name, prices)
     if options.dry_run or not result.exists():
         from shofar.app.analysis import AnalysisSteps
 
         steps = AnalysisSteps(table, label, settings, gram, options.workers, device, options.device)
         # With a budget, the choices do not depend on these.
         ignored = {"delta": None, "max_shots": None, "rounds": None} if settings.budget else {}
-        search = workspace / "searches" / f"{_digest(inputs, asdict(settings) | ignored)}.json"
+        search = workspace.record("searches", inputs, asdict(settings) | ignored)
         if not search.exists():
-            _save(steps.search(), search)
+            save(steps.search(), search)
         if options.dry_run:
-            plan = steps.plan(_load(search))
+            plan = steps.plan(load(search))
             options.workers.report("", 0, 0)
             print(plan)
             return
         with ExitStack() as stack:
             if device:
-                folder = _counts_folder(workspace, options.device)
+                folder = workspace.counts_folder(options.device)
                 steps.device = stack.enter_context(_paying(options, device, folder))
             # Another command may have finished this analysis in the meantime.
             if not result.exists():
-                found = steps.run(_load(search), options.data.name, options.notes)
+                found = steps.run(load(search), options.data.name, options.notes)
                 options.workers.report("Writing the report", 0, 1)
                 # The counts stay unused until what they paid for is on disk.
-                _save({"summary": str(found), "notes": found.notes, "files": found.files()}, result)
+                save({"summary": str(found), "notes": found.notes, "files": found.files()}, result)
     elif device:
         _say(f"note: this analysis was finished earlier, so nothing was sent to {options.device}")
-    kept = _load(result)
+    kept = load(result)
     for text in kept["notes"]:
-        warnings.warn(text, stacklevel=1)
-    _publish(kept["files"], out)
+        note(text)
+    workspace.publish(kept["files"])
     options.workers.report("", 0, 0)
     print(f"{kept['summary']}\nReport: {out / 'report.html'}\nModel:  {out / 'model.json'}")
 
 
 def _predict(options: Namespace) -> None:
-    from shofar.app.model import PredictionPlan, load_model, priced
+    from shofar.app.model import load_model
+    from shofar.app.prediction import PredictionPlan
 
     model = load_model(options.model)
     if model.matrix is not None:
@@ -160,7 +157,7 @@ def _predict(options: Namespace) -> None:
         kept = prediction.kept.rename(columns=lambda n: f"input {n}" if fold(n) in taken else n)
         _write(pd.concat([kept, measured], axis="columns"))
     if device:
-        _say(f"Spent on {options.device}: {priced(device.spent - before, device)}")
+        _say(f"Spent on {options.device}: {device.prices.describe(device.spent - before)}")
         _say(f"The counts are kept in {folder}")
     else:
         shots = measured["shots"].sum()
@@ -268,14 +265,6 @@ def _backend(device: Any, options: Namespace, **account: Any) -> "Backend":
     return Backend(device, **limits | account, prices=prices if any(prices.values()) else None)
 
 
-def _counts_folder(workspace: Path, device: str) -> Path:
-    """One folder a device. The first release had one an analysis, and its latest goes on."""
-    name = _short(repr(device).encode())
-    kept = list(workspace.glob(f"counts/*/{name}/counts.sqlite"))
-    latest = max(kept, key=lambda path: path.stat().st_mtime, default=None)
-    return latest.parent if latest else workspace / "counts" / "all" / name
-
-
 @contextmanager
 def _paying(options: Namespace, device: "Backend", folder: Path) -> Iterator["Backend"]:
     """The device, on a budget that covers all it was sent since a command last finished here."""
@@ -288,7 +277,7 @@ def _paying(options: Namespace, device: "Backend", folder: Path) -> Iterator["Ba
             "has ended"
         ) from None
     with lock:
-        settled = _load(record) if (record := folder / "settled.json").exists() else 0
+        settled = load(record) if (record := folder / "settled.json").exists() else 0
         budget, job_shots = settled + (device.budget or 0), device.limits.job_shots
         backend = _backend(
             device.device, options, budget=budget, folder=folder, job_shots=job_shots
@@ -297,47 +286,7 @@ def _paying(options: Namespace, device: "Backend", folder: Path) -> Iterator["Ba
             _say(f"note: earlier attempts spent {unfinished:,} of the budget's shots")
         with backend.transaction():
             yield backend
-        _save(backend.spent.shots, record)
-
-
-def _check_replaceable(out: Path) -> list[str]:
-    """The digests of what analyses wrote there, which alone may be replaced."""
-    if out.exists() and not out.is_dir():
-        raise ValueError(f"--out needs a folder, and {out} is a file")
-    published = _load(record) if (record := out / _WORKSPACE / "published.json").exists() else []
-    for path in (out / name for name in _RESULTS):
-        if path.exists() and _short(path.read_bytes()) not in published:
-            raise ValueError(
-                f"{path} is not as an earlier analysis wrote it, and would be replaced; "
-                "move it, or choose another --out"
-            )
-    return published
-
-
-def _publish(files: dict[str, str], out: Path) -> None:
-    digests = {_short(text.encode()) for text in files.values()}
-    _save(sorted(digests.union(_check_replaceable(out))), out / _WORKSPACE / "published.json")
-    for name in _RESULTS:
-        write_text(files[name], out / name)
-
-
-def _digest(*parts: Any) -> str:
-    def plain(array: np.ndarray) -> str:
-        return _short(array.tobytes())
-
-    return _short(json.dumps(parts, default=plain).encode())
-
-
-def _short(contents: bytes) -> str:
-    return hashlib.sha256(contents).hexdigest()[:16]
-
-
-def _save(data: Any, path: Path) -> None:
-    write_text(json.dumps(data) + "\n", path)
-
-
-def _load(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+        save(backend.spent.shots, record)
 
 
 def _write(table: pd.DataFrame, floats: str = "%.7g") -> None:

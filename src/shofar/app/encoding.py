@@ -1,6 +1,5 @@
 """From columns to one standardised number for each qubit, learnt from training rows alone."""
 
-import warnings
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import TargetEncoder
 
+from shofar.app.notes import note
 from shofar.app.rows import Rows
 from shofar.tables.names import fold, listing
 
@@ -53,7 +53,7 @@ class Number:
         values = column.to_numpy(float)
         known = ~np.isnan(values)
         if not known.all():
-            _note(f"filled gaps in {self.name!r} with the training median")
+            note(f"filled gaps in {self.name!r} with the training median")
         least = self.low if self.least is None else self.least
         most = self.high if self.most is None else self.most
         beyond = np.maximum(self.low - values, values - self.high)
@@ -67,7 +67,7 @@ class Number:
         if narrow and column.nunique() >= _VALUES_TO_JUDGE:
             strange = known
         if strange.any():
-            _note(
+            note(
                 f"{self.name!r} is far from its training range of {least:.4g} to {most:.4g} in "
                 f"{strange.sum():,} of {len(values):,} rows ({values[strange].min():.4g} to "
                 f"{values[strange].max():.4g}); check its unit. Those rows are not certified"
@@ -114,13 +114,13 @@ class Category:
         new = np.isnan(self.places(column))
         names = listing(column[new].fillna("").unique())
         if new.sum() > len(new) / 2:
-            _note(
+            note(
                 f"{self.name!r} has levels that training never saw in {new.sum():,} of "
                 f"{len(new):,} rows: {names}. Those rows are not certified"
             )
             return new
         if new.any():
-            _note(f"unseen in {self.name!r}, and taken as average: {names}")
+            note(f"unseen in {self.name!r}, and taken as average: {names}")
         return np.zeros_like(new)
 
 
@@ -191,7 +191,3 @@ def _label_order(
         nearest = ranked[np.searchsorted(borders, means(folds != index, direction))]
         crossed[folds == index] = nearest[codes[folds == index]]
     return places, crossed
-
-
-def _note(text: str) -> None:
-    warnings.warn(text, stacklevel=3)

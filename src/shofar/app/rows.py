@@ -1,6 +1,5 @@
 """Labelled rows: which are usable, which belong together, and how they are dealt into folds."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from shofar.app.notes import note
 from shofar.app.settings import Settings
 from shofar.selection.identifiers import find_identifiers
 from shofar.tables.names import find_column, fold, listing
@@ -104,10 +104,10 @@ def features_and_labels(table: pd.DataFrame, label: str) -> tuple[pd.DataFrame, 
     if unlabelled.all():
         raise ValueError(f"the label column {label!r} is empty")
     if unlabelled.any():
-        _note(f"left out rows with no label: {unlabelled.sum():,}, from line {unlabelled.idxmax()}")
+        note(f"left out rows with no label: {unlabelled.sum():,}, from line {unlabelled.idxmax()}")
     features = table[~unlabelled].drop(columns=label)
     if dates := [name for name, column in features.items() if _holds_dates(column)]:
-        _note(f"left out dates, which are not features: {listing(dates)}")
+        note(f"left out dates, which are not features: {listing(dates)}")
     if len(dates) == features.shape[1]:
         raise ValueError(f"the table has no column to use beside the label {label!r}")
     # In order of name, so that the order in the file breaks no tie between features.
@@ -137,9 +137,9 @@ def labelled_rows(
     subjects = [*group, *(str(name) for name, kind in found.items() if kind == "subject")]
     keys = [_subject_numbers(table.loc[table[label].notna(), name]) for name in subjects]
     if subjects:
-        _note(f"rows with the same {listing(subjects)} stay on one side of every split")
+        note(f"rows with the same {listing(subjects)} stay on one side of every split")
     if dropped := [name for name in features if name in (*group, *found) and name not in include]:
-        _note(f"left out ids, which are not features: {listing(dropped)}")
+        note(f"left out ids, which are not features: {listing(dropped)}")
         features = features.drop(columns=dropped)
     if features.columns.empty:
         raise ValueError(f"the table has no column to use beside the label {label!r} and ids")
@@ -154,7 +154,7 @@ def labelled_rows(
         spread = with_copies.max() >= groups.max() / 2 or not keys
         if spread and _shortage(labels, with_copies) is None:
             groups = with_copies
-            _note(
+            note(
                 f"rows that repeat another: {len(copies) - copies.max() - 1:,}; copies stay on "
                 "one side of every split"
             )
@@ -201,7 +201,3 @@ def _check_enough(labels: pd.Series, groups: np.ndarray, subjects: list[str]) ->
         if fix and pd.to_numeric(labels, errors="coerce").notna().all():
             fix += ", or pass --continuous"
         raise ValueError(f"{short[0]} has too few {unit} to train and test on: {short[1]}{fix}")
-
-
-def _note(text: str) -> None:
-    warnings.warn(text, stacklevel=3)

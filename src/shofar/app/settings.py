@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 
-from shofar.checks import check_count
+from shofar.checks import check_chance, check_count
 
 CLASSIFIERS = ("probe", "frugal", "nominal", "robust")
 DEVICE_BUDGET = 10_000_000
@@ -45,8 +44,7 @@ class Settings:
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
         if self.classifier not in (None, *CLASSIFIERS):
             raise ValueError(f"classifier must be one of {CLASSIFIERS}, not {self.classifier!r}")
-        if not (isinstance(self.delta, Real) and 0 < self.delta < 1):
-            raise ValueError(f"delta must be between 0 and 1, not {self.delta!r}")
+        check_chance("delta", self.delta)
         if not isinstance(self.embedding, str | None):
             raise ValueError("embedding must be a name, or 'module:function', to be saved")
         if self.max_rows > MOST_ROWS:

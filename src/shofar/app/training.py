@@ -17,9 +17,8 @@ from shofar.estimators.frugal import FrugalSVC
 from shofar.estimators.nominal import NominalSVC
 from shofar.estimators.probe import ProbeClassifier, ProbeRegressor
 from shofar.estimators.robust import RobustSVC, TooFewShotsWarning
-from shofar.frugal.probe_training import plan_training
 from shofar.kernels.backend import Backend
-from shofar.kernels.cost import BudgetError, Cost, affordable_rows, matrix_cost, request_cost
+from shofar.kernels.cost import BudgetError, affordable_rows, matrix_cost
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.probes import OverlapProbe, Probe
 from shofar.selection.selector import IsingSelector
@@ -188,17 +187,6 @@ def allowance(classifier: str, points: Points, settings: Settings, min_shots: in
     entries = matrix_cost(measured, shots=1).shots
     each = each if given else min(share // entries, max(_MOST_ENTRY_SHOTS, each))
     return Allowance(rows, entries * each, each)
-
-
-def training_cost(choice: Choice, points: Points, allowed: Allowance, device: Backend) -> Cost:
-    """What training would ask of the device, if none of its counts were paid for yet."""
-    rows, limits = len(np.unique(points.train[: allowed.rows], axis=0)), device.limits
-    if allowed.entry:
-        return matrix_cost(rows, shots=allowed.entry, limits=limits)
-    classes = 0 if points.continuous else points.classes
-    plan = plan_training(rows, points.train.shape[1], classes, allowed.shots, limits, device.prices)
-    pilot, second = (np.repeat(stage, rows) for stage in plan.shots or ())
-    return request_cost(pilot, limits) + request_cost(np.r_[second, [plan.echo_shots] * 2], limits)
 
 
 def train(

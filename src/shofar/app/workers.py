@@ -3,14 +3,14 @@
 import os
 import threading
 import time
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
+
+from shofar.app.notes import note, recording
 
 Progress = Callable[[str, int, int], None]
 # A worker takes seconds to start, and hundreds of megabytes, and no stage has more tasks.
@@ -37,29 +37,12 @@ class Workers:
                 results.append(result)
                 self.report(stage, len(results), len(tasks))
                 for message in caught:
-                    warnings.warn(message, stacklevel=2)
+                    note(message)
         return results
 
     def report(self, stage: str, done: int, total: int) -> None:
         if self.progress:
             self.progress(stage, done, total)
-
-
-@contextmanager
-def recording(show: Callable[[str], object] | None = None) -> Iterator[list[str]]:
-    """Collect the text of each warning to users, and `show` it the first time."""
-    notes: list[str] = []
-
-    def keep(message: Warning | str, category: type[Warning], *_: object) -> None:
-        if issubclass(category, UserWarning) and str(message) not in notes:
-            notes.append(str(message))
-            if show:
-                show(str(message))
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = keep  # type: ignore[assignment]
-        yield notes
 
 
 def _noting(task: Callable[[], Any]) -> tuple[Any, list[str]]:

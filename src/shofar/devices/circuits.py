@@ -12,7 +12,7 @@ import numpy as np
 import pennylane as qml
 
 from shofar.compiling import compiled
-from shofar.simulator.tracing import Trace
+from shofar.simulator.tracing import PHASE_GATES, Trace
 
 _MANY_ENTRIES = 2**18  # fewer are sorted at once, with nothing to compile
 
@@ -24,8 +24,7 @@ QISKIT_NAMES = {
     **{qml.CRX: "crx", qml.CRY: "cry", qml.CRZ: "crz", qml.ControlledPhaseShift: "cp"},
     **{qml.IsingXX: "rxx", qml.IsingYY: "ryy", qml.IsingZZ: "rzz"},
 }
-_DIAGONAL = {qml.RZ, qml.PhaseShift, qml.IsingZZ, qml.ControlledPhaseShift, qml.CRZ}
-_ROTATIONS = _DIAGONAL | {qml.RX, qml.RY, qml.CRX, qml.CRY, qml.IsingXX, qml.IsingYY}
+_ROTATIONS = PHASE_GATES | {qml.RX, qml.RY, qml.CRX, qml.CRY, qml.IsingXX, qml.IsingYY}
 
 
 class Slot(NamedTuple):
@@ -122,20 +121,17 @@ class Histograms:
         """With zeros for any wires that were not kept."""
         return replace(self, bits=np.pad(self.bits, [(0, 0), (0, wires - self.bits.shape[1])]))
 
-    def merged(self, ordered: np.ndarray | None = None) -> Histograms:
+    def merged(self, ordered: np.ndarray) -> Histograms:
         """With one entry for each outcome, except in the circuits that are marked `ordered`."""
-        ordered, wires = (
-            ordered if ordered is not None and ordered.any() else None,
-            self.bits.shape[1],
-        )
-        if ordered is None and len(self.circuit) >= max(_MANY_ENTRIES, self.size << wires):
+        wires, any_ordered = self.bits.shape[1], ordered.any()
+        if not any_ordered and len(self.circuit) >= max(_MANY_ENTRIES, self.size << wires):
             table = _tally(self.size, self.circuit, self.bits, self.counts)
             circuit, outcome = table.nonzero()
             return Histograms(
                 self.size, circuit, every_outcome(wires)[outcome], table[circuit, outcome]
             )
         keys = [*np.packbits(self.bits, axis=1).T[::-1], self.circuit]
-        if ordered is not None:
+        if any_ordered:
             keys.insert(-1, np.arange(len(self.circuit)) * ordered[self.circuit])
         order = np.lexsort(keys)
         new = np.zeros(len(order), dtype=bool)
@@ -203,10 +199,6 @@ class Halves:
             self.kind[rows], self.place[rows] = kind, np.arange(len(rows))
             self.angles.append(angles)
 
-    def operations(self, half: int) -> list[qml.operation.Operator]:
-        kind = self.kind[half]
-        return [gate.bound(self.angles[kind][self.place[half]]) for gate in self.gates[kind]]
-
     @cached_property
     def digests(self) -> list[bytes]:
         names = ["; ".join(map(str, gates)).encode() for gates in self.gates]
@@ -223,14 +215,23 @@ class Halves:
 class Circuits:
     """Every first half followed by every second half. Circuits are built only when they are due.
 
-    Those that open with the half `ordered` keep the order of their shots.
+    The last first half and the last two second halves are for controls: see `coin` and `inverted`.
     """
 
     firsts: Halves
     seconds: Halves
     width: int
     read: int
-    ordered: int = -1
+
+    @property
+    def coin(self) -> tuple[int, int]:
+        """The halves that toss a coin on each wire that is read. Those shots keep their order."""
+        return len(self.firsts.kind) - 1, len(self.seconds.kind) - 2
+
+    @property
+    def inverted(self) -> int:
+        """The second half that repeats the last probe, and then inverts every bit."""
+        return len(self.seconds.kind) - 1
 
     def digests(self, device: str, pairs: np.ndarray) -> list[bytes]:
         """What the archive knows each (first, second) of `pairs` by."""
@@ -246,10 +247,8 @@ class Circuits:
         firsts, seconds = self.firsts, self.seconds
         kinds = firsts.kind[pairs[:, 0]] * len(seconds.gates) + seconds.kind[pairs[:, 1]]
         for kind in dict.fromkeys(kinds.tolist()):
-            places, (first, second) = (
-                np.flatnonzero(kinds == kind),
-                divmod(kind, len(seconds.gates)),
-            )
+            places = np.flatnonzero(kinds == kind)
+            first, second = divmod(kind, len(seconds.gates))
             gates, targets = _join(firsts.gates[first], seconds.gates[second])
             opening = firsts.angles[first][firsts.place[pairs[places, 0]]]
             angles = np.zeros((len(places), sum(len(gate.angles) for gate in gates)))
@@ -282,7 +281,7 @@ def _rotation_to_extend(earlier: list[Slot], gate: Slot) -> Slot | None:
         for other in reversed(earlier):
             if other[:2] == gate[:2]:
                 return other
-            diagonal = {other.operation, gate.operation} <= _DIAGONAL
+            diagonal = {other.operation, gate.operation} <= PHASE_GATES
             if not (diagonal or set(other.wires).isdisjoint(gate.wires)):
                 break
     return None

@@ -15,8 +15,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from shofar.devices.executor import Limits
 from shofar.estimators.training import sample_weights
 from shofar.kernels.backend import Backend
+from shofar.kernels.base import Seed
 from shofar.kernels.cost import Cost, DryRun, Prices
-from shofar.kernels.fidelity import FidelityKernel, Seed
+from shofar.kernels.fidelity import FidelityKernel, check_kernel
 from shofar.kernels.meter import Meter
 from shofar.simulator.states import MemoryLimitError
 from shofar.svm.voting import class_scores, vote
@@ -122,8 +123,8 @@ class MeasuringEstimator(BaseEstimator):
 
     def _check_parameters(self) -> None:
         """Refuse bad settings before any shot is spent."""
-        if not isinstance(self.kernel, FidelityKernel | None):
-            raise ValueError(f"kernel must be a FidelityKernel, not {self.kernel!r}")
+        if self.kernel is not None:
+            check_kernel(self.kernel)
 
     def _own_kernel(self, X: np.ndarray, weights: np.ndarray) -> Any:
         if self.kernel is None:

@@ -12,13 +12,14 @@ from shofar.checks import check_positive
 from shofar.estimators.kernel import KernelClassifier
 from shofar.estimators.sequential import CertifyingClassifier
 from shofar.estimators.training import Training
-from shofar.frugal.controls import echo_requests, read_echoes
+from shofar.frugal.controls import read_echoes
 from shofar.frugal.prediction import pair_delta
 from shofar.frugal.rule import Rule, make_rule
 from shofar.frugal.sequential import GUARANTEES, default_cap
 from shofar.frugal.training import train_frugal
+from shofar.kernels.base import Seed
 from shofar.kernels.cost import BudgetError
-from shofar.kernels.fidelity import FidelityKernel, Seed
+from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.meter import Meter, SimulatedMeter, overlap_sampler
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.repair import clip_spectrum
@@ -145,7 +146,7 @@ class FrugalSVC(CertifyingClassifier, KernelClassifier):
             # The plain echo is on the matrix's diagonal, and so is paid for already.
             point = self.support_vectors_[:1]
             with suppress(BudgetError), self.kernel_.meter(point, point, training=True) as meter:
-                counts = meter.histograms(*echo_requests(meter, 0, 0, self.train_shots or 0))
+                counts = meter.histograms(*meter.controls(0, 0).echoes(self.train_shots or 0))
                 self.echo_ = point[0], read_echoes(counts, 0)
                 self.training_cost_ += meter.spent
 

@@ -8,7 +8,8 @@ from sklearn.svm import SVC
 from shofar.checks import check_count
 from shofar.estimators.training import Training
 from shofar.estimators.uniform import UniformShotClassifier, label_flips
-from shofar.kernels.fidelity import FidelityKernel, Seed
+from shofar.kernels.base import Seed
+from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.folds import held_out_folds
 from shofar.svm.model import KernelModel

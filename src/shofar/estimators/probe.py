@@ -26,11 +26,12 @@ from shofar.frugal.probe_training import Plan, default_budget, plan_training, tr
 from shofar.frugal.probe_weights import Fit, Goal
 from shofar.frugal.rule import Rule
 from shofar.frugal.training import ConstantModelWarning
+from shofar.kernels.base import Seed
 from shofar.kernels.cost import Prices
-from shofar.kernels.fidelity import FidelityKernel, Seed
+from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.meter import Meter
 from shofar.kernels.probes import OverlapProbe, Probe
-from shofar.svm.voting import class_pairs, vote
+from shofar.svm.voting import pair_members, vote
 
 _EXACT_ROWS = 2**15
 # The default tolerance, in standard deviations of the targets.
@@ -226,9 +227,8 @@ class ProbeClassifier(ProbeEstimator, CertifyingClassifier):
     def _columns(self, decisions: np.ndarray, others: dict) -> dict:
         classes, score = len(self.classes_), decisions[:, 0]
         if classes > 2:
-            earlier, later = class_pairs(classes).T
-            winner = vote(decisions, classes)[:, None]
-            side = (later == winner).astype(int) - (earlier == winner)
+            earlier, later = pair_members(classes)
+            side = (later - earlier).T[vote(decisions, classes)]
             score = np.min(side * decisions, axis=1, where=side != 0, initial=np.inf)
         names = (f"probability_{label}" for label in self.classes_)
         chances = dict(zip(names, class_probabilities(decisions, classes).T, strict=True))
@@ -327,24 +327,15 @@ class ProbeRegressor(RegressorMixin, ProbeEstimator):
     def _measure(self, X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
         if not self._circuits_a_point:
             value, nothing = self._exact_decisions(X), np.zeros(len(X), dtype=int)
-            return value, {
-                "low": value[:, 0],
-                "high": value[:, 0],
-                "shots": nothing,
-                "circuits": nothing,
-            }
+            ends = dict.fromkeys(["low", "high"], value[:, 0])
+            return value, ends | dict.fromkeys(["shots", "circuits"], nothing)
         columns = self._in_rounds(X, rng)
-        if not self._on_device:
-            del columns["withheld"]
-        else:
-            if self.training_source_ != "device":
-                # The value that the model was trained to give is the simulator's, which is at hand.
-                exact = self._exact_decisions(X)[:, 0]
-                columns["withheld"][(exact < columns["low"]) | (exact > columns["high"])] = "bias"
-                columns["low"] = np.minimum(columns["low"], exact)
-                columns["high"] = np.maximum(columns["high"], exact)
-            self._warn_of(columns["withheld"])
         return columns.pop("value")[:, None], columns
+
+    def _allow_for_bias(self, columns: dict[str, np.ndarray], exact: np.ndarray) -> np.ndarray:
+        low, high, value = columns["low"], columns["high"], exact[:, 0]
+        columns["low"], columns["high"] = np.minimum(low, value), np.maximum(high, value)
+        return (value < low) | (value > high)
 
     def _columns(self, decisions: np.ndarray, others: dict) -> dict:
         return {"value": decisions[:, 0], **others}

@@ -12,7 +12,8 @@ from shofar.checks import check_count
 from shofar.estimators.nominal import chosen_cost, nominal_models
 from shofar.estimators.training import Training
 from shofar.estimators.uniform import UniformShotClassifier
-from shofar.kernels.fidelity import FidelityKernel, Seed
+from shofar.kernels.base import Seed
+from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.folds import held_out_folds
 from shofar.svm.model import KernelModel

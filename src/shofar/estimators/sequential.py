@@ -7,22 +7,20 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import fields
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from shofar.checks import check_count
+from shofar.checks import check_chance, check_count
 from shofar.estimators.base import Classifier, MeasuringEstimator
 from shofar.frugal.controls import Controls
-from shofar.frugal.prediction import DEVICE_ROUNDS, predict
+from shofar.frugal.prediction import DEVICE_ROUNDS, predict, probe_count
 from shofar.frugal.rule import Rule
 from shofar.frugal.sequential import most_rounds
 from shofar.kernels.cost import BudgetError, Cost
 from shofar.kernels.meter import Meter
-from shofar.svm.voting import vote
 
 # Beyond this, round-off in the wealth would no longer be negligible.
 MOST_SHOTS = 10**12
@@ -91,12 +89,11 @@ class SequentialEstimator(MeasuringEstimator):
 
     @property
     def _circuits_a_point(self) -> int:
-        return max(int(own.max(initial=-1)) for own in self._rules()[1]) + 1
+        return probe_count(self._rules()[1])
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if not (isinstance(self.delta, Real) and 0 < float(self.delta) < 1):
-            raise ValueError(f"delta must be between 0 and 1, not {self.delta!r}")
+        check_chance("delta", self.delta)
         cap = 1 if self.max_shots == "auto" else self.max_shots
         if check_count("max_shots, if not 'auto',", cap) > MOST_SHOTS:
             raise ValueError(f"max_shots must be at most 10**12, not {self.max_shots!r}")
@@ -109,7 +106,18 @@ class SequentialEstimator(MeasuringEstimator):
         parts = [X] if self._on_device else self._blocks(X)
         results = [self._run(part, rng)[0] for part in parts]
         names = [field.name for field in fields(results[0]) if field.name != "rounds"]
-        return {name: np.concatenate([getattr(r, name) for r in results]) for name in names}
+        columns = {name: np.concatenate([getattr(r, name) for r in results]) for name in names}
+        if not self._on_device:
+            del columns["withheld"]
+            return columns
+        if self.training_source_ != "device":
+            # The result that the model was trained to give is the simulator's, which is at hand.
+            columns["withheld"][self._allow_for_bias(columns, self._exact_decisions(X))] = "bias"
+        for reason, advice in _ADVICE.items():
+            if count := int(np.sum(columns["withheld"] == reason)):
+                message = f"{count:,} of {len(X):,} results are not certified: {advice}"
+                warnings.warn(message, CertificateWarning, stacklevel=4)
+        return columns
 
     def _run(
         self, X: np.ndarray, rng: np.random.Generator, rehearse: bool = False
@@ -146,11 +154,9 @@ class SequentialEstimator(MeasuringEstimator):
         """A function of `shofar.frugal.prediction`, given all but its meter, points and terms."""
         raise NotImplementedError
 
-    def _warn_of(self, withheld: np.ndarray) -> None:
-        for reason, advice in _ADVICE.items():
-            if count := int(np.sum(withheld == reason)):
-                message = f"{count:,} of {len(withheld):,} results are not certified: {advice}"
-                warnings.warn(message, CertificateWarning, stacklevel=4)
+    def _allow_for_bias(self, columns: dict[str, np.ndarray], exact: np.ndarray) -> np.ndarray:
+        """Take back what `columns` promise against the `exact` g, and say for which points."""
+        raise NotImplementedError
 
 
 class CertifyingClassifier(SequentialEstimator, Classifier):
@@ -164,17 +170,12 @@ class CertifyingClassifier(SequentialEstimator, Classifier):
 
     def _measure(self, X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
         columns = self._in_rounds(X, rng)
-        decisions = columns.pop("decisions")
         if self.guarantee == "any":
             del columns["settled"]
-        if not self._on_device:
-            del columns["withheld"]
-            return decisions, columns
-        if self.training_source_ != "device":
-            # The label that the model was trained to give is the simulator's, which is at hand.
-            classes = len(self.classes_)
-            other = vote(decisions, classes) != vote(self._exact_decisions(X), classes)
-            columns["withheld"][other & columns["certified"]] = "bias"
-            columns["certified"] &= ~other
-        self._warn_of(columns["withheld"])
-        return decisions, columns
+        return columns.pop("decisions"), columns
+
+    def _allow_for_bias(self, columns: dict[str, np.ndarray], exact: np.ndarray) -> np.ndarray:
+        other = self._labels(columns["decisions"]) != self._labels(exact)
+        biased = other & columns["certified"]
+        columns["certified"] &= ~biased
+        return biased

@@ -11,7 +11,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.model import KernelModel
-from shofar.svm.voting import class_pairs, vote
+from shofar.svm.voting import pair_rows, vote
 
 _FAINT_MEAN, _FAINT_NEAREST = 0.025, 0.2
 _LARGEST_OVERLAP = 3  # leaves room for mitigation and a spectral shift
@@ -50,12 +50,10 @@ class Training:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        pairs = []
-        for earlier, later in class_pairs(self.n_classes):
-            rows = np.flatnonzero((self.codes == earlier) | (self.codes == later))
-            labels = np.where(self.codes[rows] == later, 1, -1)
-            pairs.append(Pair(rows, labels, self.weights[rows], self.matrix))
-        return pairs
+        return [
+            Pair(rows, labels, self.weights[rows], self.matrix)
+            for rows, labels in pair_rows(self.codes, self.n_classes)
+        ]
 
     def coefficients(self, models: list[KernelModel]) -> tuple[np.ndarray, np.ndarray]:
         """β of shape (pairs, training rows), and the intercepts, from one model for each pair."""

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
@@ -40,6 +43,13 @@ class UniformShotClassifier(KernelClassifier):
             for part in self._blocks(points)
         ]
         return np.concatenate(chances)
+
+    def with_shots(self, shots: int) -> Self:
+        """A copy with the same coefficients, which measures `shots` for each support vector."""
+        check_is_fitted(self)
+        twin = copy(self)
+        twin.shots_ = check_count("shots", shots)
+        return twin
 
     def _measure(self, X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
         if self._on_device and self.support_.size:

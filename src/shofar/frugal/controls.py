@@ -21,14 +21,6 @@ _TOSSES = 24
 _SIGNIFICANCE = 1e-3
 
 
-def echo_requests(meter: Meter, row: int, probe: int, shots: int) -> np.ndarray:
-    """(rows, probes, shots) for the plain and the inverted echo, at the meter's last pair.
-
-    A simulated meter has no inverted echo, and stands in the plain one, for its cost.
-    """
-    return np.array([[row, row], [probe, probe + 2 * meter.on_device], [shots, shots]])
-
-
 def read_echoes(counts: Histograms, first: int) -> np.ndarray:
     """A row of (right shots, all shots) for each of two echoes, from the circuit `first` on."""
     own = counts.take(first + np.arange(2))
@@ -50,7 +42,7 @@ class Controls:
         echo: tuple[int, int],
         trained: np.ndarray | None,
     ) -> None:
-        self._meter, self._echo = meter, echo
+        self._meter, self._pairs = meter, meter.controls(*echo)
         self.reserve = min(int(_SHARE * max_shots), -(-_MOST_SHOTS // points))
         self.spent, self._points = 0, points
         self._echoes = [] if trained is None else [trained]
@@ -69,9 +61,7 @@ class Controls:
         tosses = 0 if meter.hardware else {0: 2, 2: 1}.get(len(self._tosses), 0)
         echo = -(-max(int(np.clip(_ECHO_SHARE * total, *_ECHO_SHOTS)), least) // unit) * unit
         toss = unit if meter.limits.equal_shots else max(_TOSSES, least)
-        coin = (self._echo[0] + meter.on_device, self._echo[1] + meter.on_device, toss)
-        coins = self._afford(np.tile(coin, (tosses, 1)).T)
-        echoes = echo_requests(meter, *self._echo, echo)
+        coins, echoes = self._afford(self._pairs.tosses(tosses, toss)), self._pairs.echoes(echo)
         before = self._afford(echoes)
         after = self._afford(echoes[:, : 2 * (echo <= total / 40)])
         parts = [coins, before, requests, after]

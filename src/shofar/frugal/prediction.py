@@ -13,7 +13,7 @@ from shofar.frugal.sequential import Bets, IntervalTest, SignTest, Terms
 from shofar.kernels.meter import Meter, SimulatedMeter, overlap_sampler
 from shofar.kernels.noise import NoiseModel
 from shofar.simulator.draws import keys, multinomials
-from shofar.svm.voting import class_count, class_pairs, vote
+from shofar.svm.voting import class_count, class_pairs, pair_members, vote
 
 # Each round waits in a device's queue, and more of them save few shots.
 DEVICE_ROUNDS = 4
@@ -146,11 +146,16 @@ def pair_delta(delta: float, rules: Sequence[Rule]) -> float:
     return delta / max(1, sum(rule.weights.size > 0 for rule in rules))
 
 
+def probe_count(columns: Sequence[np.ndarray]) -> int:
+    """How many probes a meter needs, for rules with those `columns`."""
+    return max(int(own.max(initial=-1)) for own in columns) + 1
+
+
 def is_settled(signs: np.ndarray, classes: int) -> np.ndarray:
     """Whether the vote has the same winner however the open pairs, of sign 0, turn out."""
     if classes == 2:
         return signs[:, 0] != 0
-    earlier, later = np.eye(classes)[class_pairs(classes).T]
+    earlier, later = pair_members(classes)
     # A tie goes to the earlier class.
     least = (signs > 0) @ later + (signs < 0) @ earlier - np.arange(classes) / classes
     most = least + (signs == 0) @ (earlier + later)
@@ -180,13 +185,11 @@ class _Rounds:
         controls: Controls | None,
     ) -> None:
         self._meter, self._columns, self._controls = meter, columns, controls
-        self._probes = max(int(own.max(initial=-1)) for own in columns) + 1
+        self._probes = probe_count(columns)
         self._spent, self.circuits = np.zeros((2, points), dtype=np.int64)
         self.played, self.wires = 0, 1
-        least, overhead = (
-            meter.limits.least * meter.limited,
-            meter.prices.overheads(meter.limits)[0],
-        )
+        least = meter.limits.least * meter.limited
+        overhead, _ = meter.prices.overheads(meter.limits)
         if (needed := least * self._probes) > max_shots:
             raise ValueError(
                 f"a point needs {self._probes:,} circuits of at least {least:,} shots on this "
@@ -235,9 +238,8 @@ class _Rounds:
         counts = controls.measure(requests, unit) if controls else self._meter.histograms(*requests)
         self.played, self.wires = self.played + 1, counts.bits.shape[1]
         self._spent[points] += shots.sum(axis=1)
-        self.circuits[points] += np.bincount(
-            rows[self._meter.limits.cut(requests[2])[0]], None, len(points)
-        )
+        sent, _ = self._meter.limits.cut(requests[2])
+        self.circuits[points] += np.bincount(rows[sent], minlength=len(points))
         circuit = np.full(shots.shape, -1)
         circuit[rows, probes] = np.arange(len(rows))
         for test, columns, waiting in zip(tests, self._columns, still_open.T, strict=True):

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
 from shofar.frugal.probe_weights import Fit, Goal, Task
-from shofar.svm.voting import class_pairs, vote
+from shofar.svm.voting import pair_members, vote
 
 # The mean size of the log odds stays between these.
 _FAINTEST, _BOLDEST = 1e-3, 50.0
@@ -43,7 +43,7 @@ def class_probabilities(log_odds: np.ndarray, classes: int) -> np.ndarray:
     Were the odds consistent, 1/pᵢ would be 1 plus the sum of the odds against class i. Where that
     favours another class than the vote does, the leaders are levelled, with the vote's just ahead.
     """
-    earlier, later = np.eye(classes)[class_pairs(classes).T]
+    earlier, later = pair_members(classes)
     odds = np.exp(log_odds.clip(-300, 300))
     chances = softmax(-np.log1p(odds @ earlier + (1 / odds) @ later), axis=1)
     winner = np.eye(classes, dtype=bool)[vote(log_odds, classes)]

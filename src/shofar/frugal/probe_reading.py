@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from shofar.devices.circuits import Histograms
-from shofar.frugal.controls import echo_requests, read_echoes
+from shofar.frugal.controls import read_echoes
 from shofar.frugal.probe_rules import feature_pairs
 from shofar.frugal.probe_weights import Moments
 from shofar.kernels.cost import Cost
@@ -49,12 +49,12 @@ class Reader:
         pool: bool = False,
         echo_shots: int = 0,
     ) -> list[Moments]:
-        pairs, places = feature_pairs(self.qubits), None
-        size = max(256, _HELD_NUMBERS >> self.qubits)
+        places: np.ndarray | slice = slice(None)
+        pairs, size = feature_pairs(self.qubits), max(256, _HELD_NUMBERS >> self.qubits)
         if shots is not None:
             # Rows that differ only in their targets are paid for once.
             X, places = np.unique(X, axis=0, return_inverse=True)
-        if shots is not None and (self.kernel.backend is not None):
+        if shots is not None and self.kernel.backend is not None:
             # A device holds no states, and each part is a job.
             size = max(_HELD_NUMBERS // int(shots.sum()), 256)
         elif shots is not None:
@@ -80,9 +80,7 @@ class Reader:
                 )
                 means[:, rows] = np.hsplit(together, len(probes))
                 doubts += left.reshape(len(probes), -1).mean(axis=1) / shots * len(rows) / len(X)
-        return list(
-            map(Moments, means if places is None else means[:, places], covariances, doubts)
-        )
+        return list(map(Moments, means[:, places], covariances, doubts))
 
     def require(self, X: np.ndarray, shots: int) -> None:
         """Refuse now if the device cannot run the embedding, or its budget cannot pay `shots`."""
@@ -98,12 +96,11 @@ class Reader:
         points, every = np.vstack([X, point]), [*probes, OverlapProbe(point)]
         with self.kernel.probe_meter(points, every, self.rng, training=True) as meter:
             if echo_shots:
-                requests = np.hstack(
-                    [requests, echo_requests(meter, len(X), len(probes), echo_shots)]
-                )
+                echoes = meter.controls(len(X), len(probes)).echoes(echo_shots)
+                requests = np.hstack([requests, echoes])
             counts = meter.histograms(*requests)
             self.spent += meter.spent
-        if echo_shots and meter.on_device:
+        if echo_shots and self.kernel.backend is not None:
             self.echo = point, read_echoes(counts, len(rows))
         return [
             counted_moments(counts, range(first, first + len(X)), feature_pairs(self.qubits))

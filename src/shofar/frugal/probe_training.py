@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cache, reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -16,8 +15,9 @@ from shofar.devices.executor import Limits
 from shofar.frugal.probe_reading import Reader
 from shofar.frugal.probe_rules import feature_pairs
 from shofar.frugal.probe_weights import Fit, Goal, Moments, best_fit, refit
-from shofar.kernels.cost import BudgetError, Prices, request_cost
+from shofar.kernels.cost import BudgetError, Cost, Prices, request_cost
 from shofar.kernels.probes import BasisProbe, LocalProbe, OverlapProbe, Probe
+from shofar.simulator.statevector import pauli_words
 
 # A pair's weight is expected to be this much smaller than a single qubit's.
 _PAIR_PRIOR = 0.35
@@ -55,8 +55,13 @@ class Plan(NamedTuple):
     echo_shots: int = 0
     pool: bool = False
 
-    def total_shots(self, rows: int) -> int:
-        return rows * sum(int(stage.sum()) for stage in self.shots or ()) + 2 * self.echo_shots
+    def cost(self, rows: int, limits: Limits) -> Cost:
+        """What both stages take on so many distinct rows, if no counts are paid for yet."""
+        if self.shots is None:
+            return Cost()
+        pilot, second = (np.repeat(stage, rows) for stage in self.shots)
+        echoes = np.full(2, self.echo_shots)
+        return request_cost(pilot, limits) + request_cost(np.r_[second, echoes], limits)
 
 
 def default_budget(rows: int, limits: Limits, device_budget: int | None) -> int:
@@ -150,7 +155,7 @@ def read_candidates(
 ) -> tuple[list[Probe], list[Moments]]:
     """The pilot's, aimed and overlap probes, and their moments at X. `goal` is that of `rows`."""
     pilot_shots, second_shots = plan.shots or (None, None)
-    read.require(X, plan.total_shots(len(np.unique(X, axis=0))))
+    read.require(X, plan.cost(len(np.unique(X, axis=0)), Limits()).shots)
     pilot = pilot_probes(read.qubits, plan.register)
     moments = read(X, pilot, pilot_shots, plan.pool)
     # What is measured must not depend on settings that a user may change and then fit again.
@@ -174,13 +179,6 @@ def pilot_probes(qubits: int, register: int) -> list[Probe]:
     return [LocalProbe(np.tile(axes, (qubits // register, 1))) for axes in settings]
 
 
-@cache
-def _paulis(register: int) -> np.ndarray:
-    """Every Pauli word but the identity."""
-    single = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
-    return np.array([reduce(np.kron, word) for word in product(single, repeat=register)][1:])
-
-
 def pauli_moments(means: Sequence[np.ndarray], qubits: int, register: int) -> Moments:
     """The moments of each register's Pauli words, from the `means` of the `pilot_probes`.
 
@@ -196,7 +194,7 @@ def pauli_moments(means: Sequence[np.ndarray], qubits: int, register: int) -> Mo
         table[:, 1:, 0], table[:, 0, 1:] = first.mean(axis=2), second.mean(axis=1)
         table[:, 1:, 1:] = both
         words = table.reshape(-1, 1, 16)[:, :, 1:]
-    paulis, size = _paulis(register), 2**register
+    paulis, size = pauli_words(register)[1:], 2**register
     states = (np.eye(size) + np.tensordot(words.mean(axis=0), paulis, 1)) / size
     squares = np.einsum("rij,ajk,bki->rab", states, paulis, paulis).real
     blocks = squares - np.einsum("mra,mrb->rab", words, words) / len(words)
@@ -208,7 +206,7 @@ def aimed_probes(weights: np.ndarray, register: int, count: int) -> list[Probe]:
 
     Several tasks share the `count` sums that, on each register, come closest to all of theirs.
     """
-    paulis = _paulis(register)
+    paulis = pauli_words(register)[1:]
     units = weights / (np.linalg.norm(weights, axis=1, keepdims=True) + 1e-12)
     # The rounding gives a register with no say the same direction on every machine.
     units = units.round(9).reshape(len(weights), -1, len(paulis)).swapaxes(0, 1)

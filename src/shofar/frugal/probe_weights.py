@@ -17,7 +17,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.special import expit, ndtr
 
-from shofar.svm.voting import class_pairs
+from shofar.svm.voting import pair_rows
 
 # The logistic loss's usual curvature, which turns a variance into a loss.
 _CURVATURE = 0.16
@@ -84,12 +84,10 @@ class Goal:
         if not self.classes:
             everyone = np.arange(len(self.targets))
             return [Task(everyone, self.targets, self.weights / self.weights.sum())]
-        tasks = []
-        for earlier, later in class_pairs(self.classes):
-            rows = np.flatnonzero((self.targets == earlier) | (self.targets == later))
-            signs = np.where(self.targets[rows] == later, 1.0, -1.0)
-            tasks.append(Task(rows, signs, self.weights[rows] / self.weights[rows].sum()))
-        return tasks
+        return [
+            Task(rows, signs.astype(float), self.weights[rows] / self.weights[rows].sum())
+            for rows, signs in pair_rows(self.targets, self.classes)
+        ]
 
     def sample(self, size: int) -> tuple[np.ndarray, Goal]:
         """About `size` evenly spread rows, and their goal. Every class keeps its weight."""

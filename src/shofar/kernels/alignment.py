@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import type_of_target
 from shofar.checks import check_count
 from shofar.kernels.base import Seed
 from shofar.kernels.embeddings import resolve
-from shofar.kernels.fidelity import FidelityKernel
+from shofar.kernels.fidelity import FidelityKernel, check_kernel
 from shofar.simulator.gradients import Differentiated
 from shofar.simulator.states import NormError
 
@@ -93,8 +93,7 @@ class Parameters:
     """What is trained of a kernel, as one vector: the features' scales, then the weights."""
 
     def __init__(self, kernel: FidelityKernel, X: np.ndarray, train: Collection[str]) -> None:
-        if not isinstance(kernel, FidelityKernel):
-            raise ValueError(f"kernel must be a FidelityKernel, not {kernel!r}")
+        check_kernel(kernel)
         names = {train} if isinstance(train, str) else set(train)
         if not names <= {"scale", "weights"}:
             raise ValueError(f"train must hold 'scale', 'weights' or both, not {train!r}")

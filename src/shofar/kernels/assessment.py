@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from shofar.kernels.alignment import alignment, sample_rows
 from shofar.kernels.base import Seed
 from shofar.kernels.embeddings import is_named
-from shofar.kernels.fidelity import FidelityKernel
+from shofar.kernels.fidelity import FidelityKernel, check_kernel
 from shofar.simulator.states import MemoryLimitError, NormError
 
 _SCALES = (0.25, 0.5, 1, 2, 4)
@@ -87,8 +87,7 @@ def assess_kernel(
     >>> assess_kernel(FidelityKernel("iqp", scale=0.2), X, X[:, 0] > 0).verdict
     'classical'
     """
-    if not isinstance(kernel, FidelityKernel):
-        raise ValueError(f"kernel must be a FidelityKernel, not {kernel!r}")
+    check_kernel(kernel)
     points, labels = sample_rows(X, y, rows, random_state)
     check_classification_targets(labels)
     matrix = kernel.exact(points)

@@ -195,14 +195,11 @@ class Backend:
                 )
                 sent = requests[job][np.concatenate(places)]
                 digests_sent = circuits.digests(self.name, pairs[sent])
-                ordered = pairs[sent, 0] == circuits.ordered
+                ordered = pairs[sent, 0] == circuits.coin[0]
                 counts = self.ask("_run", call, batches, digests_sent, ordered, training)
                 bar.update(len(sent))
-                yield (
-                    sent,
-                    counts,
-                    Cost(int(max(pieces[job].sum(), counts.shots.sum())), len(sent), 1),
-                )
+                billed = int(max(pieces[job].sum(), counts.shots.sum()))
+                yield sent, counts, Cost(billed, len(sent), 1)
 
     def ask(self, method: str, *arguments: Any) -> Any:
         """Call a method that needs the device, in the process that holds it."""

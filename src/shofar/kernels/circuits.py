@@ -2,17 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import cache, reduce
-from itertools import product
+from functools import cache
 
 import numpy as np
 import pennylane as qml
-from numpy.typing import ArrayLike
 
 from shofar.devices.circuits import Circuits, Halves
-from shofar.kernels.embeddings import Embedding, resolve
 from shofar.kernels.noise import NoiseModel
-from shofar.kernels.probes import OverlapProbe, Probe, probe_traces
+from shofar.kernels.probes import Probe, probe_traces
+from shofar.simulator.statevector import pauli_words
 from shofar.simulator.tracing import Circuit, Step, Trace, record, trace
 
 _MAX_CHANNEL_QUBITS = 5  # the channel has 4ⁿ Kraus matrices
@@ -28,8 +26,7 @@ def kernel_circuits(
     """Each point of X under each probe. The SWAP circuit takes overlap probes alone.
 
     Under readout mitigation, the probes that are `flipped` end by inverting every bit.
-    Controls follow: one more first half and one more second half make a coin toss on every wire
-    that is read, and a last second half is the last probe with every bit inverted.
+    The halves of the controls follow, as `Circuits` expects them.
     """
     swap = noise.circuit == "swap"
     width, read = (2 * noise.qubits + 1 if swap else noise.qubits), noise.wires_read
@@ -43,7 +40,7 @@ def kernel_circuits(
     firsts.append(Trace(np.array([len(X)]), _hadamards(read)))
     seconds.append(Trace(np.array([len(probes)]), []))
     seconds.append(Trace(np.array([len(probes) + 1]), last + _turned(np.array([np.pi]), read)))
-    return Circuits(Halves(firsts), Halves(seconds), width, read, ordered=len(X))
+    return Circuits(Halves(firsts), Halves(seconds), width, read)
 
 
 def _second_halves(circuit: Circuit, probes: Sequence[Probe], noise: NoiseModel) -> list[Trace]:
@@ -60,18 +57,6 @@ def _second_halves(circuit: Circuit, probes: Sequence[Probe], noise: NoiseModel)
 
 def _turned(angles: np.ndarray, wires: int) -> list[Step]:
     return [Step(qml.RX, (wire,), (angles,)) for wire in range(wires)]
-
-
-def overlap_tape(
-    embedding: Embedding, x: ArrayLike, y: ArrayLike, noise: NoiseModel
-) -> qml.tape.QuantumScript:
-    """The circuit `noise.circuit` for one pair of points. A shot succeeds if it reads all zeros."""
-    point, probe = np.array([x], dtype=float), OverlapProbe(np.array(y, dtype=float))
-    circuits = kernel_circuits(resolve(embedding), point, [probe], noise)
-    return qml.tape.QuantumScript(
-        [*circuits.firsts.operations(0), *circuits.seconds.operations(0)],
-        [qml.probs(wires=range(circuits.read))],
-    )
 
 
 def first_format_digests(
@@ -134,8 +119,6 @@ def _placed(traces: list[Trace], first_wire: int, noise: NoiseModel) -> list[Tra
 @cache
 def _kraus(rate: float, qubits: int) -> list[np.ndarray]:
     """A uniformly random Pauli word leaves the maximally mixed state."""
-    paulis = [np.eye(2), *(pauli.compute_matrix() for pauli in (qml.X, qml.Y, qml.Z))]
     chances = np.full(4**qubits, rate / 4**qubits)
     chances[0] += 1 - rate
-    words = (reduce(np.kron, word) for word in product(paulis, repeat=qubits))
-    return [np.sqrt(chance) * word for chance, word in zip(chances, words, strict=True)]
+    return list(np.sqrt(chances)[:, None, None] * pauli_words(qubits))

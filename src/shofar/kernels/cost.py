@@ -68,6 +68,12 @@ class Prices:
         """The price of `cost`."""
         return self.shot * cost.shots + self.circuit * cost.circuits + self.job * cost.submissions
 
+    def describe(self, cost: Cost) -> str:
+        """`cost` in words, with its price if it has one."""
+        return (
+            f"{cost}, {price:,.2f} {self.unit}".rstrip() if (price := self.of(cost)) else str(cost)
+        )
+
     def overheads(self, limits: Limits) -> tuple[float, float]:
         """The price of one more circuit and of one more job, each as a number of shots."""
         shot = max(self.shot, 1e-6 * (self.circuit + self.job)) or 1.0
@@ -91,13 +97,12 @@ class DryRun:
     size: CircuitSize | None
     prices: Prices
 
+    def lines(self, title: str) -> list[str]:
+        return [f"{title}, {line}" for line in str(self).splitlines()]
+
     def __str__(self) -> str:
-        lines = []
-        for name, cost in {"expected": self.expected, "at worst": self.worst}.items():
-            if cost is not None:
-                price = self.prices.of(cost)
-                priced = f", {price:,.2f} {self.prices.unit}".rstrip() if price else ""
-                lines.append(f"{name}: {cost}{priced}")
+        costs = {"expected": self.expected, "at worst": self.worst}
+        lines = [f"{name}: {self.prices.describe(cost)}" for name, cost in costs.items() if cost]
         if self.size is not None:
             lines.append("largest circuit: depth {:,}, {:,} two-qubit gates".format(*self.size))
         return "\n".join(lines)

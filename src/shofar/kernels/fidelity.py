@@ -326,3 +326,8 @@ class FidelityKernel(QuantumKernel):
             _, point = np.unique(np.concatenate([X, other]), axis=0, return_inverse=True)
             matrix[point[: len(X), None] == point[len(X) :]] = noise.depolarize(1.0)
         return matrix, meter.spent
+
+
+def check_kernel(kernel: Any) -> None:
+    if not isinstance(kernel, FidelityKernel):
+        raise ValueError(f"kernel must be a FidelityKernel, not {kernel!r}")

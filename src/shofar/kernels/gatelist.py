@@ -36,7 +36,7 @@ class GateList:
         values = [*x, *(() if weights is None else weights)]
         if len(values) != self.num_parameters:
             given = f"{len(x)} features" + (
-                f" and {len(values) - len(x)} weights" * (weights is not None)
+                "" if weights is None else f" and {len(weights)} weights"
             )
             raise ValueError(f"the circuit has {self.num_parameters} parameters, but got {given}")
         if len(wires) < self.num_qubits:

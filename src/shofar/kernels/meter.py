@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,25 @@ from shofar.simulator.draws import binomials, keys
 Sampler = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], Histograms]
 
 
+class ControlPairs(NamedTuple):
+    """The (row, probe) of each control circuit."""
+
+    echo: tuple[int, int]
+    inverted_echo: tuple[int, int]
+    coin: tuple[int, int]
+
+    def echoes(self, shots: int) -> np.ndarray:
+        """(rows, probes, shots) for both echoes."""
+        return np.transpose([(*self.echo, shots), (*self.inverted_echo, shots)])
+
+    def tosses(self, runs: int, shots: int) -> np.ndarray:
+        """(rows, probes, shots) for so many `runs` of the coin."""
+        return np.tile((*self.coin, shots), (runs, 1)).T
+
+
 class Meter:
     """Plan within `limits`, weigh `prices`, and find in `spent` what this meter has paid."""
 
-    on_device = False
     key = 0
 
     def __init__(self, backend: Backend | None) -> None:
@@ -52,6 +68,13 @@ class Meter:
         if not taken.all():
             raise RuntimeError("the device returned no shots for one of the circuits")
         return totals / taken
+
+    def controls(self, row: int, probe: int) -> ControlPairs:
+        """The controls, given the last row and its overlap with itself, which is the last probe.
+
+        The simulator only rehearses their cost, so there the plain echo stands for all.
+        """
+        return ControlPairs(*[(row, probe)] * 3)
 
     def require(self, shots: int) -> None:
         """Refuse now if the budget could not pay for `shots` more."""
@@ -105,8 +128,6 @@ def _sample_overlaps(
 class DeviceMeter(Meter):
     """Real circuits. For `training`, counts that an earlier fit paid for are used again."""
 
-    on_device = True
-
     def __init__(
         self,
         backend: Backend,
@@ -132,11 +153,16 @@ class DeviceMeter(Meter):
             self.spent += paid
             yield places, counts
 
+    def controls(self, row: int, probe: int) -> ControlPairs:
+        return ControlPairs((row, probe), (row, self.circuits.inverted), self.circuits.coin)
+
     def require(self, shots: int) -> None:
         self.backend.require(self._call, int(shots), self._training)
 
     def size(self) -> CircuitSize:
         """The largest of the first point's circuits, as the device would run it."""
-        _, probes = np.unique(self.circuits.seconds.kind[:-2], return_index=True)
+        _, probes = np.unique(
+            self.circuits.seconds.kind[: self.circuits.coin[1]], return_index=True
+        )
         batches = self.circuits.batches(np.column_stack([0 * probes, probes]), 1 + 0 * probes)
         return max(self.backend.ask("_size", batch) for _, batch in batches)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pennylane as qml
 
-from shofar.devices.circuits import Histograms, every_outcome
+from shofar.devices.circuits import Histograms, all_zeros, every_outcome
 from shofar.kernels.noise import NoiseModel
 from shofar.kernels.probes import Probe, probe_traces
 from shofar.simulator.draws import tallies
@@ -26,7 +26,7 @@ def outcome_features(bits: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     The shapes are (outcomes, n) and (p, 2), and the result's is (outcomes, n + p + 1).
     """
     signs = 1.0 - 2.0 * bits
-    return np.column_stack([signs, signs[:, pairs].prod(axis=2), ~bits.any(axis=1)])
+    return np.column_stack([signs, signs[:, pairs].prod(axis=2), all_zeros(bits)])
 
 
 class Outcomes:

@@ -9,6 +9,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shofar.checks import check_chance
 from shofar.kernels.noise import NoiseModel
 
 # Support vectors sit at margin 1 only up to the solver's accuracy.
@@ -50,8 +51,7 @@ def shots_for_deviation(noise: NoiseModel, deviation: float, delta: float) -> fl
     >>> shots_for_deviation(NoiseModel(), 0.1, delta=0.01 / 40)
     415
     """
-    if not 0 < delta < 1:
-        raise ValueError(f"delta must be between 0 and 1, not {delta!r}")
+    check_chance("delta", delta)
     room = deviation**2 / (2 * math.log(1 / delta)) - noise.extra_sigma**2
     return max(1, math.ceil(noise.factor**2 / (4 * room))) if room > 0 else math.inf
 

@@ -215,7 +215,6 @@ def _coincidences(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def pair_bias(codes: np.ndarray) -> np.ndarray:
     """The number of samples times the expected MI of independent columns."""
-    freedom = sum((codes == level).any(axis=1) for level in range(int(codes.max()) + 1)) - np.int64(
-        1
-    )
+    present = [(codes == level).any(axis=1) for level in range(int(codes.max()) + 1)]
+    freedom = np.sum(present, axis=0) - 1
     return (np.outer(freedom, freedom) - np.diag(freedom**2)) / 2

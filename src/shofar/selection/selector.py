@@ -318,10 +318,8 @@ class IsingSelector(SelectorMixin, BaseEstimator):
             self.synergy_weight_ = 0.0 if scores.synergy is None else self._weight
             return self._plain_problem(scores, k).restricted(fixed, free), fixed, free
         tuner, model = tune(scores, judge, forced, k)
-        self.redundancy_weight_, self.synergy_weight_ = (
-            model.redundancy_weight,
-            model.synergy_weight,
-        )
+        self.redundancy_weight_ = model.redundancy_weight
+        self.synergy_weight_ = model.synergy_weight
         self.credit_[tuner.free] = model.credit
         return tuner.problem(model, k), tuner.fixed, tuner.free
 

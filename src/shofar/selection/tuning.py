@@ -16,9 +16,8 @@ from shofar.selection.scores import FLAWS, Table, TableScores, column_values
 from shofar.selection.solvers import descend
 
 # The weights of redundancy and of synergy. Among models that do equally well, the first is taken.
-FAMILY = [(w, share * w) for w in (1.0, 0.5, 1.5, 2.0, 3.0, 4.0) for share in (0, 0.5, 1)] + [
-    (0, 0)
-]
+FAMILY = [(w, share * w) for w in (1.0, 0.5, 1.5, 2.0, 3.0, 4.0) for share in (0, 0.5, 1)]
+FAMILY.append((0, 0))
 _ROWS = 1000
 _LANDMARKS = 32
 _FOLDS = 5

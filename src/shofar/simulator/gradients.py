@@ -16,11 +16,10 @@ from shofar.compiling import compiled
 from shofar.simulator.registers import unjoined
 from shofar.simulator.states import prepare, require_state_memory
 from shofar.simulator.statevector import ROTATIONS, gate_matrices, rotation_terms
-from shofar.simulator.tracing import Circuit, Step, pick, restrict, trace
+from shofar.simulator.tracing import PHASE_GATES, Circuit, Step, pick, restrict, trace
 
 _NUDGE = 2**-17
 _CHUNK_AMPLITUDES = 2**16
-_PHASES = {qml.RZ, qml.PhaseShift, qml.IsingZZ, qml.CRZ, qml.ControlledPhaseShift}
 # Entries of a gate are waves of frequency ½ or 1 in each angle, so these shifts give their slope.
 _SHIFTS = {np.pi / 2: 1 / 2, np.pi: (1 - np.sqrt(2)) / 4}
 
@@ -95,7 +94,7 @@ def _backwards(steps: list[Step], varying: list[bool], both: np.ndarray) -> Slop
     layers = list(dropwhile(lambda layer: not any(varying[i] for i in layer), _layers(steps)))
     while layers:
         layer = layers.pop()
-        if not layers and steps[layer[0]].operation in _PHASES:
+        if not layers and steps[layer[0]].operation in PHASE_GATES:
             # Nothing before these gates varies, so they need not be undone one by one.
             (real, imaginary), (pulled_real, pulled_imaginary) = both
             rates = np.array([_rates(steps[i].operation, steps[i].wires, qubits) for i in layer])
@@ -180,7 +179,7 @@ def _layers(steps: list[Step]) -> list[list[int]]:
     layers: list[list[int]] = []
     phases: list[int] = []
     for index, step in enumerate(steps):
-        if step.operation in _PHASES:
+        if step.operation in PHASE_GATES:
             phases.append(index)
             continue
         if any(wire in steps[other].wires for other in phases for wire in step.wires):

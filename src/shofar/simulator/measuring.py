@@ -7,10 +7,11 @@ import numpy as np
 from shofar.compiling import compiled
 from shofar.simulator.chain import Chains, isolate, left_environments
 from shofar.simulator.draws import uniform
+from shofar.simulator.statevector import pauli_words
 
 Wires = tuple[int, ...]
 
-_PAULIS = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
+_PAULIS = pauli_words(1)[1:]
 
 
 def canonical(chains: Chains) -> list[np.ndarray]:
@@ -72,10 +73,7 @@ def _draw(
 ) -> np.ndarray:
     qubits, row = len(shapes), 0
     bits = np.empty((shots.sum(), qubits), np.uint8)
-    state, branches = (
-        np.empty(shapes.max(), np.complex128),
-        np.empty(2 * shapes.max(), np.complex128),
-    )
+    state, branches = np.empty((2, 2 * shapes.max()), np.complex128)
     for job in range(len(points)):
         entries = packed[points[job]]
         for shot in range(shots[job]):

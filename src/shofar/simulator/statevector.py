@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, reduce
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -30,12 +31,12 @@ def run_schedule(
     start = [_spread(wires, vectors, qubits) for wires, vectors in factors.items()]
     if runs and runs[0].kind == "diagonal":
         start, runs = start + _phases(runs[0], qubits), runs[1:]
-    product = _Product(start)
+    opening = _Product(start)
     passes = [_fuse(run, qubits) for run in runs]
     size = max(1, _CHUNK_AMPLITUDES >> qubits)
     for first in range(0, points, size):
         chunk = slice(first, first + size)
-        state = product.at(chunk)
+        state = opening.at(chunk)
         for fused in passes:
             if isinstance(fused, Gate):
                 state = apply_gate(pick(fused.matrices, chunk), fused.wires, state)
@@ -174,6 +175,13 @@ def rotation_terms(operation: Any) -> np.ndarray:
     """The matrices that multiply 1, cos(θ/2) and sin(θ/2). PennyLane builds gates more slowly."""
     start, half, whole = np.asarray(operation.compute_matrix(np.pi * np.arange(3)), complex).round()
     return np.array([start + whole, start - whole, 2 * half - start - whole]) / 2
+
+
+@cache
+def pauli_words(qubits: int) -> np.ndarray:
+    """The matrix of every product of I, X, Y and Z on so many qubits, the identity first."""
+    single = [np.eye(2), *(pauli.compute_matrix() for pauli in (qml.X, qml.Y, qml.Z))]
+    return np.array([reduce(np.kron, word) for word in product(single, repeat=qubits)])
 
 
 @cache

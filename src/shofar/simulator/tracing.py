@@ -23,6 +23,7 @@ _PLAIN = {
     *(qml.IsingXX, qml.IsingYY, qml.IsingZZ, qml.IsingXY),
 }
 _NATIVE = _PLAIN - {qml.Rot, qml.CRot, qml.U2, qml.IsingXY, qml.QubitUnitary}
+PHASE_GATES = {qml.RZ, qml.PhaseShift, qml.IsingZZ, qml.CRZ, qml.ControlledPhaseShift}
 _QUARTER_TURNS = {
     qml.S: (qml.RZ, np.pi / 2),
     qml.T: (qml.RZ, np.pi / 4),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shofar.checks import check_chance
 from shofar.kernels.noise import NoiseModel
 
 NORM_ORDERS = {"l1": 1, "l2": 2}
@@ -86,8 +87,7 @@ def robust_program(
     >>> print(f"{program.radius:.3f} {program.shift:.3f}")
     0.064 0.047
     """
-    if not 0 < delta < 1:
-        raise ValueError(f"delta must be between 0 and 1, not {delta!r}")
+    check_chance("delta", delta)
     counts = [shots] if train_shots is None else [shots, train_shots]
     if not all(count > 0 for count in counts):
         raise ValueError(f"shots and train_shots must be positive, not {shots!r}, {train_shots!r}")

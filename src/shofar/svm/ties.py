@@ -62,12 +62,8 @@ def sharpened_optimum(instance: Instance, beta: np.ndarray, alpha: np.ndarray) -
     The optimum is unique, but so flat that a gap of 1e-10 can leave β open by 1e-4. Once the
     support and the rows on the margin are known, linear equations fix it.
     """
-    kernel, labels, costs, program = (
-        instance.kernel,
-        instance.labels,
-        instance.costs,
-        instance.program,
-    )
+    kernel, labels, costs = instance.kernel, instance.labels, instance.costs
+    program = instance.program
     signs = np.sign(beta) * (np.abs(beta) > _AT_BOUND * np.abs(beta).max())
     scores = kernel @ beta + instance.evaluate(beta)[1]
     slack = 1 + program.radius * program.size(beta) - labels * scores

@@ -1,6 +1,7 @@
 """The vote among several classes, from one two-class decision for each pair of them."""
 
 import math
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +10,18 @@ import numpy as np
 def class_pairs(n_classes: int) -> np.ndarray:
     """The (earlier, later) class of each pair."""
     return np.array(list(combinations(range(n_classes), 2)))
+
+
+def pair_members(n_classes: int) -> np.ndarray:
+    """Each pair's earlier and later class as rows of 0s and a 1: shape (2, pairs, classes)."""
+    return np.eye(n_classes)[class_pairs(n_classes).T]
+
+
+def pair_rows(codes: np.ndarray, n_classes: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each pair's rows among classes numbered from 0, and their labels: +1 for the later class."""
+    for earlier, later in class_pairs(n_classes):
+        rows = np.flatnonzero((codes == earlier) | (codes == later))
+        yield rows, np.where(codes[rows] == later, 1, -1)
 
 
 def class_count(n_pairs: int) -> int:
@@ -26,7 +39,7 @@ def vote(decisions: np.ndarray, n_classes: int) -> np.ndarray:
 
 def class_scores(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     """Wins, refined by the decisions' size for ranking. The vote's winner always scores highest."""
-    earlier, later = np.eye(n_classes)[class_pairs(n_classes).T]
+    earlier, later = pair_members(n_classes)
     lead = decisions @ (later - earlier)
     wins = _wins(decisions, n_classes)
     return wins + lead / (4 * (1 + np.abs(lead))) + np.eye(n_classes)[wins.argmax(axis=1)] / 2
@@ -40,5 +53,5 @@ def deciding_pairs(decisions: np.ndarray, n_classes: int) -> np.ndarray:
 
 
 def _wins(decisions: np.ndarray, n_classes: int) -> np.ndarray:
-    earlier, later = np.eye(n_classes)[class_pairs(n_classes).T]
+    earlier, later = pair_members(n_classes)
     return (decisions > 0) @ later + (decisions <= 0) @ earlier

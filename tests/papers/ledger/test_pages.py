@@ -15,10 +15,9 @@ from shofar.papers.ledger.table import ledger_tables
 from shofar.papers.report.study import PAPERS, Study
 from shofar.papers.studies.adiabatic import measurements, paper, scaling
 from shofar.papers.studies.classifiers import exhibits, noise, reliability, shot_bounds, theorems
-from shofar.papers.studies.estimates import estimated_matrices
+from shofar.papers.studies.fits import estimated_matrices, train_nominal, train_robust
 from shofar.papers.studies.gram import exact_matrices
 from shofar.papers.studies.splits import draw_split
-from shofar.papers.studies.training import train_nominal, train_robust
 from shofar.papers.workflow.job import read_yaml_files
 from shofar.papers.workflow.paths import FULL_CONFIG, ROOT
 

@@ -10,9 +10,9 @@ from shofar.papers.studies.classifiers import noise
 from shofar.papers.studies.classifiers.exhibits import beside_published, under
 from shofar.papers.studies.classifiers.reliability import first_perfect, pruned
 from shofar.papers.studies.classifiers.theorems import identities
+from shofar.papers.studies.fits import train_nominal
 from shofar.papers.studies.gram import exact_matrices
 from shofar.papers.studies.splits import draw_split
-from shofar.papers.studies.training import train_nominal
 from shofar.papers.studies.user_table import labelled_points
 from shofar.papers.workflow.paths import FULL_CONFIG
 from shofar.svm.model import KernelModel

@@ -7,12 +7,10 @@ import pytest
 from shofar.datasets.synthetic import make_split
 from shofar.kernels.gram import fidelities
 from shofar.papers.studies.errors import mean_with_error, with_errors
-from shofar.papers.studies.estimates import estimated_matrices
-from shofar.papers.studies.fits import shot_sweep
+from shofar.papers.studies.fits import estimated_matrices, shot_sweep, train_nominal, train_robust
 from shofar.papers.studies.frugal import summaries
 from shofar.papers.studies.frugal.baseline import fresh_fits, paper_baseline, stored_fits
 from shofar.papers.studies.frugal.savings import savings, train
-from shofar.papers.studies.training import train_nominal, train_robust
 
 LABELS = np.tile([1, -1], 10)
 

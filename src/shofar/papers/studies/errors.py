@@ -36,6 +36,17 @@ def expected_with_error(name: str, chances: np.ndarray) -> dict[str, float]:
     return {name: float(chances.mean()), f"{name}_se": error}
 
 
+def error_rates(cases: pd.DataFrame) -> pd.DataFrame:
+    """Cases of so many `wrong` among their `predictions`, with that rate beside their `delta`."""
+    rate, error = cases["wrong"] / cases["predictions"], np.sqrt(cases["wrong"] + 1).round(1)
+    return cases.assign(
+        wrong_se=error,
+        error_rate=rate,
+        error_rate_se=error / cases["predictions"],
+        within_delta=rate <= cases["delta"],
+    )
+
+
 def with_errors(
     summarise: Callable[[pd.DataFrame], pd.DataFrame], runs: pd.DataFrame
 ) -> pd.DataFrame:

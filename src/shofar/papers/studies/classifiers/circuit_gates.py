@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pennylane as qml
 
-from shofar.kernels.circuits import overlap_tape
 from shofar.kernels.embeddings import angle
-from shofar.kernels.noise import NoiseModel
+from shofar.kernels.fidelity import FidelityKernel
+from shofar.kernels.probes import OverlapProbe
 from shofar.simulator.tracing import record
 
 # Stand-in points, by which a gate's parameters are recognised.
@@ -16,9 +17,9 @@ _POINTS = {"x": (1.0, 2.0), "x′": (3.0, 4.0)}
 
 
 def overlap_gates() -> pd.DataFrame:
-    x, other = _POINTS.values()
+    x, other = np.array(list(_POINTS.values()))
     tapes = {
-        title: overlap_tape(_whole_embedding, x, other, NoiseModel(circuit, qubits=2))
+        title: FidelityKernel(_whole_embedding, circuit=circuit).tape(x, OverlapProbe(other))
         for title, circuit in (("(a) GATES test", "gates"), ("(b) SWAP test", "swap"))
     }
     return pd.concat(_table(title, tape.circuit) for title, tape in tapes.items())
@@ -32,10 +33,12 @@ def embedding_gates() -> pd.DataFrame:
 def _whole_embedding(x: Any, wires: Any) -> None:
     """One gate that stands for U(x), and whose angle tells the point."""
     qml.IsingXX(x[0], wires)
+    qml.CZ(wires)  # It keeps U from merging with U†, and is not drawn.
 
 
 def _table(title: str, steps: Iterable[Any]) -> pd.DataFrame:
-    rows = [(title, _name(step), " ".join(map(str, step.wires))) for step in steps]
+    drawn = [step for step in steps if not isinstance(step, qml.CZ)]
+    rows = [(title, _name(step), " ".join(map(str, step.wires))) for step in drawn]
     return pd.DataFrame(rows, columns=["circuit", "gate", "wires"])
 
 

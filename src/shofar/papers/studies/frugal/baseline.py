@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
+from shofar.frugal.rule import OVERLAP_QUANTILE
 from shofar.kernels.noise import NoiseModel
 from shofar.papers.studies.fits import nominal_model, robust_models
 from shofar.papers.studies.store import Arrays
@@ -18,7 +19,6 @@ from shofar.svm.variants import NOMINAL, PROGRAMS
 
 _ROBUST = ("47", "62")
 _SHOTS = [2**power for power in range(2, 17)]
-_OVERLAP_QUANTILE = 0.1
 _LEAST_MARGIN = 1e-3
 _ERROR_SLACK = 0.02
 
@@ -93,7 +93,7 @@ def theorem_margin(
 ) -> float:
     """γ: the least training margin, or the 10% quantile of |g| where classes overlap."""
     margins = labels * model.decision(kernel)
-    return float(np.quantile(np.abs(margins), _OVERLAP_QUANTILE) if overlap else margins.min())
+    return float(np.quantile(np.abs(margins), OVERLAP_QUANTILE) if overlap else margins.min())
 
 
 def theorem_total(length: float | np.floating, margin: float, delta: float) -> float:

@@ -10,6 +10,7 @@ from shofar.frugal.prediction import predict_simulated
 from shofar.frugal.rule import Rule
 from shofar.frugal.sequential import GUARANTEES, default_cap
 from shofar.kernels.noise import CIRCUIT_FACTORS, NoiseModel
+from shofar.papers.studies.errors import error_rates
 from shofar.streams import stream
 
 _BETA = np.array([4.5, -3.5, -2.0])
@@ -32,14 +33,7 @@ def coverage(deltas: Sequence[float], predictions: int) -> pd.DataFrame:
         case | {"predictions": predictions, "wrong": wrong_certificates(predictions, **case)}
         for case in promised
     )
-    rate = table["wrong"] / predictions
-    error = np.sqrt(table["wrong"] + 1).round(1)
-    return table.assign(
-        wrong_se=error,
-        error_rate=rate,
-        error_rate_se=error / predictions,
-        within_delta=rate <= table["delta"],
-    )
+    return error_rates(table)
 
 
 def wrong_certificates(

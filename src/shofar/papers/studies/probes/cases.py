@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
-from shofar.datasets.real import load_public
+from shofar.datasets.real import load_public, numbered
 from shofar.datasets.split import Split, split_points
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.streams import stream
@@ -58,19 +57,11 @@ class Case:
         }
 
 
-def public_points(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """A public table's points, with its categories and its classes numbered."""
-    features, target = load_public(name)
-    for column in features.select_dtypes(exclude="number"):
-        features = features.assign(**{column: pd.factorize(features[column], sort=True)[0]})
-    return features.to_numpy(float), pd.factorize(target, sort=True)[0]
-
-
 def real_case(
     name: str, embedding: str, seed: int, train: int, test: int, qubits: int, scale: float
 ) -> Case:
     """Two classes, on at most `qubits` whitened principal components and `test` test rows."""
-    points, classes = public_points(name)
+    points, classes = numbered(*load_public(name))
     split = split_points(
         points,
         np.where(classes == np.bincount(classes).argmax(), -1, 1),

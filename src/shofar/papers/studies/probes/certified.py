@@ -10,6 +10,7 @@ import pandas as pd
 from shofar.datasets.split import Split
 from shofar.estimators.frugal import FrugalSVC
 from shofar.estimators.probe import ProbeClassifier
+from shofar.estimators.sequential import MOST_SHOTS
 from shofar.frugal.prediction import predict
 from shofar.frugal.probe_reading import Reader
 from shofar.frugal.probe_rules import certifying_cap, expectations, probe_rules
@@ -87,7 +88,7 @@ def _ablation(case: Case, delta: float, points: np.ndarray) -> Iterator[dict]:
         fit = refit([seen[j] for j in used], goal, sizes, best)
         expected = expectations(fit, [moments[j] for j in offered[used]], goal, qubits)
         rules, columns = probe_rules(fit.weights, fit.intercepts, expected, qubits)
-        cap = min(certifying_cap(rules, delta), 10**12)
+        cap = min(certifying_cap(rules, delta), MOST_SHOTS)
         kept = [probes[j] for j in offered[used]]
         with case.kernel.probe_meter(points, kept, case.stream(method)) as meter:
             result = predict(meter, len(points), rules, columns, delta=delta, max_shots=cap)

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from shofar.devices.circuits import Histograms
+from shofar.devices.circuits import Histograms, every_outcome
 from shofar.frugal.prediction import predict, predict_intervals
 from shofar.frugal.probe_rules import Expectations, ShotValues, feature_pairs, probe_rules
 from shofar.frugal.rule import Rule
 from shofar.kernels.meter import SimulatedMeter
-from shofar.kernels.outcomes import every_outcome, outcome_features
+from shofar.kernels.outcomes import outcome_features
+from shofar.papers.studies.errors import error_rates
 from shofar.simulator.draws import multinomials
 from shofar.streams import stream
 from shofar.svm.voting import class_count, vote
@@ -71,8 +72,7 @@ def coverage(deltas: Sequence[float], predictions: int) -> pd.DataFrame:
         for name, case in hard_cases().items()
         for delta in deltas
     )
-    rate = table["wrong"] / predictions
-    return table.assign(error_rate=rate, within_delta=rate <= table["delta"])
+    return error_rates(table)
 
 
 def errors(case: HardCase, delta: float, predictions: int, rng: np.random.Generator) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shofar.datasets.real import load_public, numbered
 from shofar.datasets.split import split_points
 from shofar.devices.circuits import Histograms
 from shofar.estimators.base import natural_scale
@@ -16,7 +17,7 @@ from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.meter import Meter, Sampler, SimulatedMeter
 from shofar.kernels.probes import Probe
 from shofar.papers.studies.errors import mean_with_error
-from shofar.papers.studies.probes.cases import Case, public_points
+from shofar.papers.studies.probes.cases import Case
 from shofar.papers.studies.probes.names import WIDE
 
 READOUT_ERROR = 0.02
@@ -47,7 +48,7 @@ def wide(
     name: str, embedding: str, seed: int, train: int, test: int, train_budget: int, max_shots: int
 ) -> pd.DataFrame:
     """One row. The table keeps all its classes, and the nominal SVM is exact and has no errors."""
-    points, classes = public_points(name)
+    points, classes = numbered(*load_public(name))
     test = min(test, len(points) - train)
     split = split_points(points, classes, seed, train=train, test=test, standardise="train")
     case = Case(name, seed, split, MisreadKernel(embedding, natural_scale(split.train_x)))

@@ -15,6 +15,7 @@ from shofar.datasets.split import Split
 from shofar.estimators.frugal import FrugalSVC
 from shofar.estimators.nominal import NominalSVC
 from shofar.estimators.robust import RobustSVC, TooFewShotsWarning
+from shofar.frugal.rule import OVERLAP_QUANTILE
 from shofar.frugal.training import ConstantModelWarning
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.papers.studies.errors import mean_with_error, with_errors
@@ -23,8 +24,6 @@ from shofar.papers.studies.summary import over_seeds
 from shofar.reliability.bounds import shots_for_point
 from shofar.streams import stream
 
-# Classes overlap, so the margin is this quantile of the training |g|, as for FrugalSVC.
-_MARGIN_QUANTILE = 0.1
 # Two passes over the held-out rows tell shot noise from the rows' own differences.
 _REPEATS = 2
 _PAIRINGS = [
@@ -91,10 +90,10 @@ def _classify(
             warnings.simplefilter("ignore", category)
         model.fit(split.train_x, split.train_y)
     if isinstance(model, NominalSVC | RobustSVC):
-        margin = np.quantile(np.abs(model.decision_function(split.train_x)), _MARGIN_QUANTILE)
+        margin = np.quantile(np.abs(model.decision_function(split.train_x)), OVERLAP_QUANTILE)
         noise = kernel.noise(split.train_x.shape[1])
         # The shots that training settled on carry no promise, so the bound sets them.
-        model.shots_ = int(shots_for_point(noise, model.beta_, margin, delta))
+        model = model.with_shots(int(shots_for_point(noise, model.beta_, margin, delta)))
     measured = model.measure(np.tile(split.test_x, (_REPEATS, 1)), random_state=rng)
     labels, shots = (measured[key].to_numpy().reshape(_REPEATS, -1) for key in ("label", "shots"))
     shares = mean_with_error("accuracy", labels == split.test_y)
