@@ -99,6 +99,7 @@ def test_costs_are_the_samplers_own_and_a_round_is_one_job(circuit):
     assert 1 / 3 < plan.expected.shots / paid.shots < 3
     assert (table["label"] == CLASSES[40:]).mean() > 0.9
     assert set(table["withheld"]) == {""}
+    assert kernel.backend.counts()["job_id"].nunique() == sampler.billed.submissions
 
 
 def test_circuits_without_angles_do_not_shift_the_results_of_others_on_aer():
@@ -108,7 +109,6 @@ def test_circuits_without_angles_do_not_shift_the_results_of_others_on_aer():
     points = np.array([[-1.0], [-2.0], [0.5], [1.5], [3.0]])
     kernel = FidelityKernel(flat_below_zero, device=AerSampler())
     np.testing.assert_allclose(kernel(points, shots=4000), kernel.exact(points), atol=0.05)
-    assert kernel.backend.counts()["job_id"].nunique() == sampler.billed.submissions
 
 
 def test_seven_qubits_run_natively_on_good_ones_of_127_and_are_transpiled_once():

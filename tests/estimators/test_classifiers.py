@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
-from shofar import FidelityKernel, NominalSVC, RobustSVC
+from shofar import FidelityKernel, FrugalSVC, NominalSVC, RobustSVC
 from shofar.estimators.robust import TooFewShotsWarning
 from shofar.estimators.saving import export, restore
 from shofar.estimators.training import ConcentrationWarning
@@ -290,3 +290,11 @@ def test_a_copy_on_other_shots_flips_as_often_as_its_flip_probability_says():
     assert flipped.mean() > 0.03
     assert set(measured["shots"]) == {2 * len(model.support_)}
     assert model.shots_ == 10**6
+
+
+@pytest.mark.parametrize("model", [RobustSVC(shots=1), FrugalSVC(C=1e-6)])
+def test_a_warning_names_the_users_own_line(model):
+    X = np.linspace(-1, 1, 20)[:, None]
+    with pytest.warns(UserWarning, match="constant|same label") as caught:
+        model.fit(X, X[:, 0] > 0.2)
+    assert {warning.filename for warning in caught} == {__file__}

@@ -1,6 +1,5 @@
 """An analysis from end to end: hold rows out, choose a model, train it, and test it."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from shofar.app.model import MatrixColumns, Model, check_matrix
-from shofar.app.notes import note, recording
 from shofar.app.report import Analysis, describe_kernel
 from shofar.app.rows import LEAST_PER_CLASS, as_source, labelled_rows, read_labelled
 from shofar.app.scoring import accuracies, criterion, interval, summarise
@@ -29,6 +27,7 @@ from shofar.estimators.training import check_overlaps, symmetric_training_matrix
 from shofar.kernels.backend import Backend
 from shofar.kernels.embeddings import resolve
 from shofar.kernels.noise import NoiseModel
+from shofar.notes import note, recording
 from shofar.streams import stream
 from shofar.tables.names import find_column, tidy
 from shofar.tables.read import Source
@@ -85,7 +84,7 @@ def analyze(
         )
         found = steps.run(steps.search(), "the table", notes)
     for text in found.notes:
-        warnings.warn(text, stacklevel=2)
+        note(text)
     if isinstance(table, pd.DataFrame) and found.classes:
         own = table.iloc[typed.index - 1, [tidy(str(name)) for name in table].index(label)]
         found.model.labels.update(zip(typed[label][::-1], own[::-1], strict=True))

@@ -18,11 +18,11 @@ import pandas as pd
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from shofar.app.notes import note, recording
 from shofar.app.rows import features_and_labels, read_labelled
 from shofar.app.settings import DEVICE_BUDGET, Settings
 from shofar.app.workers import Workers
 from shofar.app.workspace import Workspace, digest, load, save
+from shofar.notes import note, recording
 from shofar.tables.names import find_column, fold
 from shofar.tables.read import DETECT, Format, read_numbers
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import TargetEncoder
 
-from shofar.app.notes import note
 from shofar.app.rows import Rows
+from shofar.notes import note
 from shofar.tables.names import fold, listing
 
 _TAIL = 0.01

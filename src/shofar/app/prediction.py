@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from shofar.app.encoding import Category, Number, encode
-from shofar.app.notes import note
 from shofar.app.training import adaptive, capped, least_cap
 from shofar.app.workers import Workers
 from shofar.files import checksum
 from shofar.kernels.backend import Backend, as_backend
 from shofar.kernels.cost import BudgetError
+from shofar.notes import note
 from shofar.streams import stream
 from shofar.tables.read import DETECT, Format, Source, read_columns
 

@@ -12,8 +12,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from shofar.app.notes import note
 from shofar.app.settings import Settings
+from shofar.notes import note
 from shofar.selection.identifiers import find_identifiers
 from shofar.tables.names import find_column, fold, listing
 from shofar.tables.read import DETECT, Format, Source, read_columns, read_table

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shofar.app.notes import note
 from shofar.app.settings import Settings
 from shofar.app.training import (
     Allowance,
@@ -23,6 +22,7 @@ from shofar.kernels.backend import Backend
 from shofar.kernels.bias import check_bias
 from shofar.kernels.cost import BudgetError, Cost, matrix_cost
 from shofar.kernels.fidelity import FidelityKernel
+from shofar.notes import note
 
 
 @dataclass(frozen=True)

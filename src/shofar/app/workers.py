@@ -10,7 +10,7 @@ from typing import Any
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from shofar.app.notes import note, recording
+from shofar.notes import note, recording
 
 Progress = Callable[[str, int, int], None]
 # A worker takes seconds to start, and hundreds of megabytes, and no stage has more tasks.

@@ -18,6 +18,7 @@ from shofar.estimators.probe import ProbeClassifier
 from shofar.kernels.alignment import Parameters, sample_rows
 from shofar.kernels.base import Seed
 from shofar.kernels.fidelity import FidelityKernel
+from shofar.notes import note
 from shofar.simulator.measuring import bloch_cotangents, bloch_vectors
 
 # The shots that each candidate is trained for, and how firmly it is held to its start. The hold
@@ -91,11 +92,10 @@ def train_for_shots(
         reached += np.array(right) / len(labels)
     wanted = reached[0] - _SLACK if accuracy is None else accuracy
     if reached.max() < wanted - 1e-12:
-        warnings.warn(
+        note(
             f"no embedding reached a held-out accuracy of {wanted:.1%}; this one has "
             f"{reached.max():.1%}",
             AccuracyWarning,
-            stacklevel=2,
         )
     # A fit on all rows may choose a far dearer model than the folds did, so its own shots count.
     every = np.arange(len(labels))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from shofar.estimators.training import (
 from shofar.kernels.cost import Cost
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.noise import NoiseModel
+from shofar.notes import note
 from shofar.svm.model import KernelModel
 
 
@@ -128,11 +128,10 @@ class KernelClassifier(Classifier):
             return matrix[np.ix_(place, place)]
         self.training_source_ = "exact"
         if self._on_device:
-            warnings.warn(
+            note(
                 "train_shots is None, so the training matrix is computed on the simulator and "
                 "only predictions use the device; set train_shots to measure it",
                 SimulatedTrainingWarning,
-                stacklevel=4,
             )
         return self.kernel_.exact(X[kept])
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -31,6 +30,7 @@ from shofar.kernels.cost import Prices
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.meter import Meter
 from shofar.kernels.probes import OverlapProbe, Probe
+from shofar.notes import note
 from shofar.svm.voting import pair_members, vote
 
 _EXACT_ROWS = 2**15
@@ -213,12 +213,11 @@ class ProbeClassifier(ProbeEstimator, CertifyingClassifier):
         goal = Goal(rows.codes, rows.weights, len(rows.classes))
         fit = self._train(X[rows.kept], goal, partial(calibrated, goal=goal))
         if goal.classes == 2 and np.ptp(np.sign(fit.fitted[0])) == 0:
-            warnings.warn(
+            note(
                 "the model gives every training row the same class, as no other was worth its "
                 "shots on held-out rows. Standardise the features, try another scale, give a "
                 "large max_shots, or set class_weight='balanced' if one class is rare",
                 ConstantModelWarning,
-                stacklevel=3,
             )
 
     def _default_cap(self) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from shofar.estimators.uniform import UniformShotClassifier
 from shofar.kernels.base import Seed
 from shofar.kernels.fidelity import FidelityKernel
 from shofar.kernels.noise import NoiseModel
+from shofar.notes import note
 from shofar.svm.folds import held_out_folds
 from shofar.svm.model import KernelModel
 from shofar.svm.program import Program, robust_program
@@ -131,8 +131,7 @@ class RobustSVC(UniformShotClassifier):
         if _FAR_BELOW < missing[best] < 1:
             self._warn(
                 f"the held-out accuracy at {2**best:,} shots is {target - missing[best]:.1%}, "
-                f"against the nominal SVM's {target:.1%}",
-                depth=1,
+                f"against the nominal SVM's {target:.1%}"
             )
         return 2**best
 
@@ -157,8 +156,6 @@ class RobustSVC(UniformShotClassifier):
             train_shots=self.train_shots,
         )
 
-    def _warn(self, finding: str, depth: int = 0) -> None:
+    def _warn(self, finding: str) -> None:
         advice = "raise train_shots or shots" if self.train_shots else "raise shots"
-        warnings.warn(
-            f"{finding}; {advice}, or try another scale", TooFewShotsWarning, stacklevel=4 + depth
-        )
+        note(f"{finding}; {advice}, or try another scale", TooFewShotsWarning)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import fields
@@ -21,6 +20,7 @@ from shofar.frugal.rule import Rule
 from shofar.frugal.sequential import most_rounds
 from shofar.kernels.cost import BudgetError, Cost
 from shofar.kernels.meter import Meter
+from shofar.notes import note
 
 # Beyond this, round-off in the wealth would no longer be negligible.
 MOST_SHOTS = 10**12
@@ -116,7 +116,7 @@ class SequentialEstimator(MeasuringEstimator):
         for reason, advice in _ADVICE.items():
             if count := int(np.sum(columns["withheld"] == reason)):
                 message = f"{count:,} of {len(X):,} results are not certified: {advice}"
-                warnings.warn(message, CertificateWarning, stacklevel=4)
+                note(message, CertificateWarning)
         return columns
 
     def _run(

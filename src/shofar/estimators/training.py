@@ -1,6 +1,5 @@
 """What a kernel classifier learns from: its rows, their matrix, and each pair of classes."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 
 from shofar.kernels.noise import NoiseModel
+from shofar.notes import note
 from shofar.svm.model import KernelModel
 from shofar.svm.voting import pair_rows, vote
 
@@ -174,10 +174,9 @@ def warn_if_concentrated(matrix: np.ndarray, noise: NoiseModel, shots: int | Non
     blur = noise.deviation(shots, 1 / len(matrix)) if shots and noise.circuit == "swap" else 0
     mean, nearest = np.abs(others.mean()), np.median(others.max(axis=1))
     if mean < _FAINT_MEAN and nearest < _FAINT_NEAREST + blur:
-        warnings.warn(
+        note(
             f"kernel concentration: the training matrix is nearly the identity (mean overlap "
             f"{mean:.2g}), so the classifier can only memorise. Standardise the features, lower "
             "the kernel's scale or use fewer qubits",
             ConcentrationWarning,
-            stacklevel=4,
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shofar.frugal.rule import training_margin
+from shofar.notes import note
 from shofar.svm.folds import Fold, copies, held_out_folds
 from shofar.svm.model import KernelModel
 from shofar.svm.program import NOMINAL_COSTS, Program, nominal_program
@@ -47,6 +47,7 @@ _SOFT_COST = 8.0
 class ConstantModelWarning(UserWarning):
     """The classifier gives every training row the same label.
 
+    >>> import warnings
     >>> with warnings.catch_warnings(record=True, action="always") as caught:
     ...     _ = train_frugal(np.ones((3, 3)), np.array([1, 1, -1]))
     >>> caught[0].category.__name__
@@ -80,11 +81,10 @@ def train_frugal(
     model = without_redundant_support(model, kernel)
     if np.ptp(model.labels(kernel)) == 0:
         cause = "no model did better on held-out rows" if cost is None else f"C = {cost:g} is low"
-        warnings.warn(
+        note(
             f"FrugalSVC gives every training row the same label, as {cause}. Standardise the "
             "features, or try another scale, C or class_weight",
             ConstantModelWarning,
-            stacklevel=4,
         )
     return KernelModel(np.bincount(distinct, model.beta, rows), model.intercept)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.utils import check_array
 
 from shofar.kernels.backend import Backend, as_backend
 from shofar.kernels.cost import Cost
+from shofar.notes import note
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -67,11 +67,10 @@ class QuantumKernel(BaseEstimator):
     def _shots(self, shots: int | None) -> int | None:
         shots = self.shots if shots is None else shots
         if shots is None and self.device is not None:
-            warnings.warn(
+            note(
                 "the kernel has a device but no shots, so this result is simulated; set the "
                 "kernel's shots to measure it, or call kernel.exact to simulate on purpose",
                 SimulatedKernelWarning,
-                stacklevel=3,
             )
         return shots
 

@@ -17,6 +17,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_consistent_length, check_scalar, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from shofar.notes import note
 from shofar.selection.problem import (
     IsingProblem,
     binary_model,
@@ -181,11 +182,10 @@ class IsingSelector(SelectorMixin, BaseEstimator):
         self.set_aside_ = {self._name(index): flaw for index, flaw in scores.flaws.items()}
         self.stability_ = self._stability(table, scores, forced, rng) if self.resamples else None
         if not self.beats_chance_:
-            warnings.warn(
+            note(
                 "No column beats chance: shuffled labels would score as well, so the chosen "
                 "features may all be noise.",
                 ChanceWarning,
-                stacklevel=2,
             )
         return self
 
@@ -331,10 +331,9 @@ class IsingSelector(SelectorMixin, BaseEstimator):
         if self.k not in (None, "auto"):
             k = int(self.k or 0)
             if k > usable:
-                warnings.warn(
+                note(
                     f"k={k}, but only {usable} of {self.n_features_in_} columns are usable. "
-                    "The rest are taken from those in set_aside_.",
-                    stacklevel=4,
+                    "The rest are taken from those in set_aside_."
                 )
             return k
         if not usable:

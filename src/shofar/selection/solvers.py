@@ -4,13 +4,13 @@ The classical searches keep exactly k features, and so need no penalty. Effort i
 of operations, and never by a clock.
 """
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from shofar.notes import note
 from shofar.selection.evolution import evolve
 from shofar.selection.hamiltonian import EVOLUTION_QUBITS, check_qubits, unit_scale
 from shofar.selection.problem import (
@@ -71,11 +71,10 @@ def _exact(
 ) -> Selection:
     selection = _auto(problem, rng, budget)
     if not selection.optimal:
-        warnings.warn(
+        note(
             f"Exact search for {problem.k} of {problem.size} features stopped at its limit of "
             f"{budget:.0e} operations. The best set found is not proved optimal. "
-            "Raise the limit with solver_options={'budget': ...}.",
-            stacklevel=4,
+            "Raise the limit with solver_options={'budget': ...}."
         )
     return selection
 
@@ -119,10 +118,7 @@ def _best_read(problem: IsingProblem, reads: np.ndarray) -> Selection:
     inside = reads > 0
     misses = np.abs(inside.sum(axis=1) - problem.k)
     if misses.min():
-        warnings.warn(
-            f"No read had exactly {problem.k} features, so the nearest were resized greedily.",
-            stacklevel=2,
-        )
+        note(f"No read had exactly {problem.k} features, so the nearest were resized greedily.")
     nearest = np.unique(inside[misses == misses.min()], axis=0)
     chosen = min((resize(problem, np.flatnonzero(read)) for read in nearest), key=problem.energy)
     search = branch_and_bound(problem, chosen, QUICK_PROOF)

@@ -1,13 +1,13 @@
 """Where the table lies in a grid: its header and its rows."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
+from shofar.notes import note
 from shofar.tables.grids import TEXT, Grid
 from shofar.tables.names import fold, numbered_names, tidy
 from shofar.tables.values import FEW_LEVELS, MISSING, Column, looks_like_number
@@ -41,7 +41,7 @@ def table_columns(grid: Grid, wanted: Sequence[str], header: bool | None) -> lis
             first, names = _first_row(top), numbered_names(_usual_length(top))
             if first:
                 line = grid.lines[rows[first]]
-                warnings.warn(f"skipped the short lines above line {line}", stacklevel=2)
+                note(f"skipped the short lines above line {line}")
         else:
             first, names = _header(top, grid.lines[rows[:_DEPTH]], wanted, trusted=bool(header))
             if grid.row_names and _lacks_first_name(names, top[first:]):
@@ -79,16 +79,11 @@ def _header(
                 "and name columns by their numbers, or --header if that line holds the names"
             )
     if at:
-        warnings.warn(
-            f"took line {lines[at]} as the header, and skipped what is above", stacklevel=2
-        )
+        note(f"took line {lines[at]} as the header, and skipped what is above")
     first = at + 1
     while first < len(top) and first <= at + _EXTRA_HEADERS:
         if _describes(top[first:]):
-            warnings.warn(
-                f"skipped line {lines[first]}, which describes the columns and holds no data",
-                stacklevel=2,
-            )
+            note(f"skipped line {lines[first]}, which describes the columns and holds no data")
         elif not all(_RULE.fullmatch(cell or "") for cell in top[first]):
             break
         first += 1
@@ -183,7 +178,7 @@ def _check_alignment(grid: Grid, rows: np.ndarray, names: list[str]) -> None:
     used = np.flatnonzero(filled.any(axis=1))
     for at in np.setdiff1d(used, named):
         if at == used[0] and at < named[0]:
-            warnings.warn("left out the first column, which has no name", stacklevel=2)
+            note("left out the first column, which has no name")
             continue
         row = rows[0] + filled[at].argmax()
         raise ValueError(

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import io
 import lzma
-import warnings
 import zipfile
 import zlib
 from collections import Counter
@@ -21,6 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from python_calamine import CalamineError
 
+from shofar.notes import note
 from shofar.tables import workbooks
 from shofar.tables.grids import MAX_BYTES, Grid, check_size, check_width, frame_grid, typed_grid
 from shofar.tables.layout import table_columns
@@ -177,8 +177,8 @@ def _open(
         grid = frame_grid(source)
     else:
         grid = _file_grid(Path(source), [] if form.header is False else wanted, form, most_columns)
-    for note in grid.notes:
-        warnings.warn(note, stacklevel=2)
+    for text in grid.notes:
+        note(text)
     return grid, table_columns(grid, wanted, form.header)
 
 
@@ -258,5 +258,5 @@ def _labels(column: Column) -> np.ndarray:
                 "distinct names"
             )
         if twin != name or name.lower() in MISSING:
-            warnings.warn(f"the label {name!r} counts as a class of its own", stacklevel=2)
+            note(f"the label {name!r} counts as a class of its own")
     return labels

@@ -4,7 +4,6 @@ import codecs
 import csv
 import io
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -16,6 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from bs4 import UnicodeDammit
 
+from shofar.notes import note
 from shofar.tables.grids import TEXT, Grid, check_size, check_width, columns_of
 from shofar.tables.names import fold
 from shofar.tables.values import looks_like_number
@@ -70,7 +70,7 @@ def _decode(raw: bytes, encoding: str | None) -> str:
     if encoding and used and not _same_codec(encoding, used):
         raise ValueError(f"this is not {encoding} text; correct --encoding, or save it as UTF-8")
     if not encoding and used and not used.startswith("utf"):
-        warnings.warn(f"read as {used}; pass --encoding if letters look wrong", stacklevel=2)
+        note(f"read as {used}; pass --encoding if letters look wrong")
     return text
 
 
@@ -135,10 +135,7 @@ def _guess_separator(sample: list[str], wanted: Sequence[str]) -> str:
         return " "
     rivals = [other for other in merits if other != best and merits[other] == merits[best]]
     if splits and rivals:
-        warnings.warn(
-            f"split the lines at {best!r}; pass --separator if it should be {rivals[0]!r}",
-            stacklevel=2,
-        )
+        note(f"split the lines at {best!r}; pass --separator if it should be {rivals[0]!r}")
     return best
 
 

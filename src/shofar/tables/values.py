@@ -1,7 +1,6 @@
 """From a column's text to numbers or categories, with no silent guess."""
 
 import re
-import warnings
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shofar.notes import note
 from shofar.tables.names import respellings, tidy
 
 FEW_LEVELS = 12
@@ -94,10 +94,7 @@ class Column:
         codes, levels, changes = self.levels(one_case=one_case)
         if changes:
             example = " as ".join(map(repr, next(iter(changes.items()))))
-            warnings.warn(
-                f"column {self.name!r}: letter case makes no other level, so read {example}",
-                stacklevel=2,
-            )
+            note(f"column {self.name!r}: letter case makes no other level, so read {example}")
         return np.array([level or np.nan for level in levels], object)[codes]
 
 
@@ -191,7 +188,7 @@ class Numerals:
             reason = self._fault(
                 self._words, "is not a number, so the column is read as categories"
             )
-            warnings.warn(str(reason), stacklevel=2)
+            note(str(reason))
 
     def parse(self, known_marks: set[str], writes_points: bool) -> np.ndarray:
         """The numbers. `known_marks` are the decimal marks that the file's other columns prove."""

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Sequence
 from xml.etree import ElementTree
@@ -10,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from shofar.notes import note
 from shofar.tables.grids import MAX_BYTES, Grid, check_size, columns_of
 from shofar.tables.layout import names_any
 from shofar.tables.names import fold, listing
@@ -35,9 +35,7 @@ def sheet_grid(raw: bytes, wanted: Sequence[str], sheet: str | None) -> Grid:
         if not names:
             raise ValueError(f"no sheet is named {sheet!r}; found {listing(workbook.sheet_names)}")
     elif hidden:
-        warnings.warn(
-            f"skipped hidden sheets, which --sheet reads: {listing(hidden)}", stacklevel=2
-        )
+        note(f"skipped hidden sheets, which --sheet reads: {listing(hidden)}")
 
     sources = _sources(raw, names)
     strays = {name: cell for name, xml in sources.items() if (cell := _stray_cell(xml))}
@@ -51,7 +49,7 @@ def sheet_grid(raw: bytes, wanted: Sequence[str], sheet: str | None) -> Grid:
         problem = f"sheet {name!r} has a cell at {cell}, far from the others"
         if not fitting:
             raise ValueError(f"{problem}; delete it")
-        warnings.warn(f"{problem}, and was skipped", stacklevel=2)
+        note(f"{problem}, and was skipped")
     if not grids:
         raise ValueError("the workbook has no visible sheet of cells")
     return grids[fitting[0]] if fitting else max(grids.values(), key=lambda grid: grid.filled.sum())
