@@ -6,6 +6,7 @@ import pytest
 
 from shofar import FidelityKernel
 from shofar.kernels.embeddings import resolve
+from shofar.kernels.gram import fidelities
 from shofar.simulator.states import MemoryLimitError, states
 
 
@@ -264,3 +265,14 @@ def test_bad_points_name_the_cause():
         FidelityKernel()([[0, np.nan]])
     with pytest.raises(ValueError, match="X has 2 features, but Y has 3"):
         FidelityKernel()(points(2, 2), points(2, 3))
+
+
+def test_a_circuit_that_sorts_its_point_in_place_leaves_the_callers_array_alone():
+    def sorting(x, wires):
+        x.sort()
+        qml.AngleEmbedding(x, wires)
+
+    X = np.random.default_rng(0).normal(size=(9, 3))
+    given = X.copy()
+    np.testing.assert_allclose(fidelities(sorting, given), fidelities("angle", np.sort(X)))
+    np.testing.assert_array_equal(given, X)

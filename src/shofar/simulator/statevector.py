@@ -81,8 +81,9 @@ def merge(gates: list[Gate]) -> Gate:
         return gates[0]
     wires = sorted({wire for gate in gates for wire in gate.wires})
     size = 2 ** len(wires)
-    block = np.eye(size).reshape(1, *[2] * len(wires), size)
-    for gate in gates:
+    spans_all = gates[0].wires == tuple(wires)
+    block = (gates[0].matrices if spans_all else np.eye(size)).reshape(-1, *[2] * len(wires), size)
+    for gate in gates[spans_all:]:
         block = apply_gate(gate.matrices, tuple(map(wires.index, gate.wires)), block)
     return Gate(tuple(wires), block.reshape(-1, size, size))
 
@@ -95,7 +96,9 @@ def apply_gate(matrices: np.ndarray, wires: tuple[int, ...], state: np.ndarray) 
     columns = moved.reshape(len(state), matrices.shape[1], -1)
     if columns[0].size <= 8 and len(wires) == 1:
         # BLAS would be called once for each point, which costs more than these few products.
-        result = matrices[..., :1] * columns[:, :1] + matrices[..., 1:] * columns[:, 1:]
+        # In Fortran's order, NumPy's loops run over the points and not over two entries.
+        left, right = np.asfortranarray(matrices), np.asfortranarray(columns)
+        result = left[..., :1] * right[:, :1] + left[..., 1:] * right[:, 1:]
     else:
         result = matrices @ columns
     return result.reshape(-1, *moved.shape[1:]).transpose(_inverse(order))

@@ -58,7 +58,8 @@ def trace(circuit: Circuit, X: np.ndarray, qubits: int, native: bool = False) ->
 
 def _together(lowered: Callable, X: np.ndarray, rows: np.ndarray, depth: int) -> Iterator[Trace]:
     try:
-        steps = lowered(Stacked(X.copy("K") if len(rows) == len(X) else X[rows]))
+        # The view is read-only, so a circuit that changes its point runs on copies below.
+        steps = lowered(Stacked(np.broadcast_to(X, X.shape) if len(rows) == len(X) else X[rows]))
         if _agree(steps, lowered(X[rows[0]].copy())):
             yield Trace(rows, steps)
             return
