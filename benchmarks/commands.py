@@ -14,6 +14,8 @@ COMMANDS = [
     "select DATA --label target -k 5",
     "analyze DATA --label target --out DIR",
     "predict MODEL DATA",
+    "analyze DATA --label target --out LAB --device lightning.qubit --budget 1.5e6",
+    "counts LAB",
     "reproduce STUDY --quick",
 ]
 
@@ -25,6 +27,7 @@ def measure():
             "DATA": folder / "breast_cancer.csv",
             "DIR": folder / "analysis",
             "MODEL": folder / "analysis" / "model.json",
+            "LAB": folder / "lab",
             "STUDY": folder / "study",
         }
         load_breast_cancer(as_frame=True).frame.to_csv(paths["DATA"], index=False)

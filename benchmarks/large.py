@@ -37,6 +37,24 @@ def probes_from_counts(rows):
     assert model.fit(*points(rows, 8)).probes_
 
 
+def regression(rows):
+    X, _ = points(rows, 8)
+    model = shofar.ProbeRegressor(shofar.FidelityKernel("iqp", 0.4)).fit(X, X[:, 0] + X[:, 1])
+    assert model.measure(X)["shots"].all()
+
+
+def on_a_device(rows):
+    kernel = shofar.FidelityKernel("iqp", 0.4, device="lightning.qubit")
+    model = shofar.ProbeClassifier(kernel, max_shots=1000).fit(*points(rows, 8))
+    assert model.measure(points(rows, 8)[0])["shots"].all()
+
+
+def choose_embedding(rows):
+    kernel, data = shofar.FidelityKernel("iqp", 0.4), points(rows, 8)
+    assert shofar.assess_kernel(kernel, *data).verdict
+    assert shofar.train_for_shots(shofar.align(kernel, *data), *data).scale.any()
+
+
 def chain_matrix():
     assert shofar.FidelityKernel("chain", 0.1)(points(2000, 100)[0]).shape == (2000, 2000)
 
@@ -51,6 +69,9 @@ CASES = {
         for case, job, usual in [
             ("`ProbeClassifier.fit` and `measure`", probes, 10_000),
             ("`ProbeClassifier.fit` on 200 shots a row", probes_from_counts, 10_000),
+            ("`ProbeClassifier.fit` and `measure` on `lightning.qubit`", on_a_device, 100),
+            ("`ProbeRegressor.fit` and `measure`", regression, 1000),
+            ("`assess_kernel`, `align` and `train_for_shots`", choose_embedding, 100),
             ("`FrugalSVC.fit`", frugal_fit, 1000),
         ]
         for rows in (usual, 10 * usual)

@@ -43,6 +43,8 @@ def phase_first(x, wires):
     qml.RX(x[1], 1)
     qml.CRY(x[2], [0, 2])
     qml.SWAP([1, 2])
+    qml.Rot(x[0], 0.2, x[1], 2)
+    qml.IsingYY(0.4, [2, 0])
 
 
 @pytest.mark.parametrize(

@@ -228,9 +228,11 @@ class _Problem:
         penalties = _CURVATURE / shots * self.variances + ridges[:, None, None]
         weights, intercepts = np.zeros_like(penalties), np.zeros(len(tasks))
         fitted = [np.zeros(len(task.rows)) for task in tasks] if start is None else start.fitted
+        used, features = np.arange(len(shares)), self.features.reshape(len(self.features), -1)
         for step in range(_MOST_STEPS):
-            used = np.flatnonzero(shares)
-            features = self.features[:, used].reshape(len(self.features), -1)
+            if np.count_nonzero(shares) != len(used):
+                used = np.flatnonzero(shares)
+                features = self.features.take(used, axis=1).reshape(len(self.features), -1)
             doubts = _CURVATURE * self.doubts[used]
             steps = [
                 _NewtonStep(
@@ -313,10 +315,9 @@ class _NewtonStep:
             curvature, self._response = np.full(len(g), _CURVATURE), task.targets
         root = np.sqrt(curvature * task.weights)
         prior = np.append(penalty, _INTERCEPT_PENALTY) ** -0.5
-        design = np.ones((len(g), len(prior)))
-        design[:, :-1] = features if len(g) == len(features) else features[task.rows]
-        design *= prior
-        self._scaled = design * root[:, None]
+        own = features if len(g) == len(features) else features[task.rows]
+        self._scaled = np.outer(root, prior)
+        self._scaled[:, :-1] *= own
         self._over_rows = len(g) < len(prior)
         gram = blas.dsyrk(1.0, self._scaled.T, trans=self._over_rows, lower=True)
         gram.flat[:: len(gram) + 1] += 1
@@ -326,7 +327,8 @@ class _NewtonStep:
             solution = lapack.dpotrs(self._factor, pull, lower=True)[0] @ self._scaled
         else:
             solution = lapack.dpotrs(self._factor, pull @ self._scaled, lower=True)[0]
-        self.solution, self.fitted = solution * prior, design @ solution
+        self.solution = solution * prior
+        self.fitted = own @ self.solution[:-1] + self.solution[-1]
         move = self.fitted - g
         self.change = np.abs(move).max() / (np.abs(self.fitted).max() + 1e-9) * bool(goal.classes)
         # The quadratic is trusted only so far on the rows that it puts on the wrong side.
@@ -339,5 +341,6 @@ class _NewtonStep:
         if self._over_rows:
             rest = np.sum(inverse**2, axis=0)
         else:
-            rest = 1 - np.sum(blas.dtrmm(1.0, inverse, self._scaled.T, lower=True) ** 2, axis=0)
+            whitened = blas.dtrmm(1.0, inverse, self._scaled.T, lower=True)
+            rest = 1 - np.einsum("ij,ij->j", whitened, whitened)
         return self._response - (self._response - self.fitted) / np.maximum(rest, 1e-6)

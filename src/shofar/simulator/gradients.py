@@ -76,8 +76,8 @@ def _weighted_angles(
             slopes.setdefault((index, place), empty)[own[part]] = slope
     total, point = np.zeros(len(rows)), rows % points
     for (index, place), slope in slopes.items():
-        values = steps[index].parameters[place].reshape(len(rows), -1)
-        _add_terms(total, slope.reshape(points, -1), point, values)
+        if len(values := steps[index].parameters[place]) > 1:
+            _add_terms(total, slope.reshape(points, -1), point, values.reshape(len(rows), -1))
     return total
 
 
