@@ -48,7 +48,7 @@ def phase_first(x, wires):
 
 
 @pytest.mark.parametrize(
-    "circuit", [resolve("iqp"), resolve("iqp+angle+chain"), every_gate, branches, phase_first]
+    "circuit", [resolve("iqp"), resolve("iqp+angle+chain+angle"), every_gate, branches, phase_first]
 )
 @pytest.mark.parametrize("rows", [1, 7])
 def test_gradients_match_differences_of_the_states(circuit, rows):

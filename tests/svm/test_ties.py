@@ -12,11 +12,12 @@ from sklearn.datasets import make_moons
 from shofar.kernels.gram import fidelities
 from shofar.kernels.noise import NoiseModel
 from shofar.svm.folds import held_out_folds
+from shofar.svm.instance import Instance
 from shofar.svm.model import KernelModel
 from shofar.svm.program import robust_program
 from shofar.svm.solve import solve_sweep
-from shofar.svm.sparse import solve_sparse
-from shofar.svm.ties import without_redundant_support
+from shofar.svm.sparse import solve_sparse, sparse_program
+from shofar.svm.ties import chosen_optimum, without_redundant_support
 
 FITS = """
 import sys
@@ -52,6 +53,16 @@ def test_both_solvers_choose_the_same_vertex(seed, rows):
     support = fast.model.support
     assert np.linalg.matrix_rank(kernel[:, support]) == len(support) > 0
     assert fast.gap <= 1e-6
+
+
+def test_a_row_off_the_margin_can_end_a_tie(monkeypatch):
+    monkeypatch.setattr("shofar.svm.ties._FEW_ROWS", 1)
+    # Every b from -1 to 1 is as short, with β = (-1 - b, 1 - b). The last row needs b ≥ 1/3, and
+    # the first row is the dearer.
+    kernel = np.array([[1, 0, -0.05], [0, 1, 0.9], [-0.05, 0.9, 1]])
+    instance = Instance(sparse_program(10), kernel, np.array([-1.0, 1, 1]), np.full(3, 10.0))
+    beta = chosen_optimum(instance, alpha=np.array([1.0, 1, 0]))
+    np.testing.assert_allclose(beta, [-4 / 3, 2 / 3, 0], atol=1e-9)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86 kernels")

@@ -20,6 +20,7 @@ from shofar.simulator.tracing import PHASE_GATES, Circuit, Step, pick, restrict,
 
 _NUDGE = 2**-17
 _CHUNK_AMPLITUDES = 2**16
+_LEAST_CHUNK = 16  # points, over which the sweep is vectorised
 # Entries of a gate are waves of frequency ½ or 1 in each angle, so these shifts give their slope.
 _SHIFTS = {np.pi / 2: 1 / 2, np.pi: (1 - np.sqrt(2)) / 4}
 
@@ -65,7 +66,7 @@ def _weighted_angles(
     own = rows[rows < points]
     varying = [any(len(values) > 1 for values in step.parameters) for step in steps]
     slopes: dict[tuple[int, int], np.ndarray] = {}
-    size = max(1, _CHUNK_AMPLITUDES // states.shape[1])
+    size = max(_LEAST_CHUNK, _CHUNK_AMPLITUDES // states.shape[1])
     for first in range(0, len(own), size):
         part = slice(first, min(first + size, len(own)))
         chunk = [s._replace(parameters=tuple(pick(v, part) for v in s.parameters)) for s in steps]
@@ -94,17 +95,26 @@ def _backwards(steps: list[Step], varying: list[bool], both: np.ndarray) -> Slop
     layers = list(dropwhile(lambda layer: not any(varying[i] for i in layer), _layers(steps)))
     while layers:
         layer = layers.pop()
-        if not layers and steps[layer[0]].operation in PHASE_GATES:
-            # Nothing before these gates varies, so they need not be undone one by one.
-            (real, imaginary), (pulled_real, pulled_imaginary) = both
-            rates = np.array([_rates(steps[i].operation, steps[i].wires, qubits) for i in layer])
-            slopes = 2 * rates @ (pulled_imaginary * real - pulled_real * imaginary)
+        if steps[layer[0]].operation in PHASE_GATES and (len(layer) > qubits or not layers):
+            slopes = _through_phases([steps[i] for i in layer], both, undo=bool(layers))
             yield from ((i, 0, slope) for i, slope in zip(layer, slopes, strict=True) if varying[i])
-            return
+            continue
         for index in reversed(layer):
             by_entry = _undo(steps[index], both)
             if varying[index]:
                 yield from ((index, *found) for found in enumerate(_slopes(steps[index], by_entry)))
+
+
+def _through_phases(gates: list[Step], both: np.ndarray, undo: bool) -> np.ndarray:
+    """The slopes (gates, points) of many phase gates at once, which may then be undone at once."""
+    real, imaginary, qubits = both[:, 0], both[:, 1], both.shape[2].bit_length() - 1
+    rates = np.array([_rates(gate.operation, gate.wires, qubits) for gate in gates])
+    slopes = 2 * (rates @ (imaginary[1] * real[0] - real[1] * imaginary[0]))
+    if undo:
+        phases = rates.T @ np.broadcast_arrays(*(gate.parameters[0] for gate in gates))
+        cosine, sine = np.cos(phases), np.sin(phases)
+        real[:], imaginary[:] = real * cosine + imaginary * sine, imaginary * cosine - real * sine
+    return slopes
 
 
 def _undo(step: Step, both: np.ndarray) -> np.ndarray:
