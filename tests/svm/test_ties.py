@@ -110,3 +110,11 @@ def test_a_flat_robust_optimum_does_not_depend_on_the_solver(train_shots):
     for fast, reference in zip(*sweeps, strict=True):
         np.testing.assert_allclose(fast.model.beta, reference.model.beta, atol=1e-7)
     assert fast.model.support.size
+
+
+@pytest.mark.parametrize("hint", [[0, 5, 299], range(300)])
+def test_a_hint_changes_no_answer(hint):
+    kernel, labels = tied(3, 300)
+    [hinted] = solve_sweep([sparse_program(3)], kernel, labels, hint=hint)
+    plain = solve_sparse(kernel, labels, 3)
+    np.testing.assert_allclose(hinted.model.beta, plain.model.beta, atol=1e-8)

@@ -143,11 +143,14 @@ class _Search:
         [nominal] = self._try([nominal_program(NOMINAL_COSTS[-1])], folds)
         if small and self._keeps_up(small, nominal):
             return small.program, small.models[0]
-        program = self._held_out_choice(folds, nominal).program
+        chosen = self._held_out_choice(folds, nominal)
+        program, fits = chosen.program, zip(folds, chosen.models, strict=True)
         if program.linear:
             # A thinned trial's rows stood for several each, and every row is worth that cost.
             program = sparse_program(program.C * growth)
-        return program, solve(program, self.kernel, self.labels, self.weights, self.solver).model
+        hint = np.concatenate([np.flatnonzero(fold.fitted)[fit.support] for fold, fit in fits])
+        data = self.kernel, self.labels, self.weights
+        return program, solve_sweep([program], *data, self.solver, hint=hint)[0].model
 
     def _held_out_choice(self, folds: Sequence[Fold], nominal: _Trial) -> _Trial:
         """The best trade or, if that falls short of the nominal SVM, the cheapest that does not."""
@@ -189,20 +192,25 @@ class _Search:
         """The trials so far after each stage, until higher costs stop paying."""
         trials: list[_Trial] = []
         for stage in _STAGES:
-            trials += self._try([sparse_program(self.lowest * 2.0**k) for k in stage], folds)
+            programs = [sparse_program(self.lowest * 2.0**k) for k in stage]
+            trials += self._try(programs, folds, after=trials[-1] if trials else None)
             yield trials
             scores = [self._score(t) for t in trials if t.models[0].support.size] or [math.inf]
             if trials[-1].separated or min(scores[-2:]) > min(scores) + 2 * self.price:
                 return
 
-    def _try(self, programs: Sequence[Program], folds: Sequence[Fold]) -> list[_Trial]:
+    def _try(
+        self, programs: Sequence[Program], folds: Sequence[Fold], after: _Trial | None = None
+    ) -> list[_Trial]:
         labels, judged = self.labels, np.array([fold.judged for fold in folds])
         sweeps = []
-        for fold in folds:
-            rows = np.flatnonzero(fold.fitted)
+        for place, fold in enumerate(folds):
+            rows, hint = np.flatnonzero(fold.fitted), after.models[place].support if after else ()
             columns, own = self.kernel[rows].T, fold.fitted[rows]
             sweep = []
-            for fit in solve_sweep(programs, columns[rows], labels[rows], own, self.solver):
+            for fit in solve_sweep(
+                programs, columns[rows], labels[rows], own, self.solver, hint=hint
+            ):
                 margins = labels * fit.model.decision(columns)
                 span = _length(fit.model) / training_margin(margins[rows], own)
                 sweep.append((fit.model, margins, math.log2(1 + span**2), margins[rows].min()))

@@ -20,6 +20,8 @@ CANCELLATION = 1e-11
 QR_BLOCK = 16
 # In the last steps a margin yields this much to the largest α, which keeps them well conditioned.
 FINAL_GIVE = 1e-7
+# Few qubits give a kernel of a rank below this, which a program of many columns can exploit.
+LOW_RANK = 24
 
 
 class Optimum(NamedTuple):
@@ -94,7 +96,8 @@ class _Iterate:
         self.gradient = self.linear.copy()
         # Newton's matrix is rootᵀroot + quadratic + a diagonal. The last row of root is the
         # cone's, or without a cone holds t at zero.
-        self.root = np.zeros((rows + 1, size + 2))
+        self.thin = _thin_factors(self.margins)
+        self.root = np.zeros(((len(self.thin[1]) if self.thin else rows) + 1, size + 2))
         self.root[-1, 1] = 1
         self.factor = np.zeros((size + 2, size + 2), order="F")
 
@@ -112,7 +115,11 @@ class _Iterate:
         if not all(term.is_interior() for term in self.terms):
             return False
         stiffness = self.hinge.linearize(least_give / self.hinge.multiplier[0].max())
-        np.multiply(self.margins, np.sqrt(stiffness)[:, None], out=self.root[:-1])
+        if self.thin:
+            left, right = self.thin
+            self.root[:-1] = np.linalg.qr(left * np.sqrt(stiffness)[:, None], mode="r") @ right
+        else:
+            np.multiply(self.margins, np.sqrt(stiffness)[:, None], out=self.root[:-1])
         extra = np.zeros_like(self.unknowns)
         if self.cone:
             extra[1:], self.root[-1, 1:] = self.cone.linearize()
@@ -150,3 +157,15 @@ class _Iterate:
         self.gradient[2:] = self.quadratic @ self.unknowns[2:]
         for term in self.terms:
             term.advance(length)
+
+
+def _thin_factors(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Two factors whose product is `matrix` but for round-off, if it is large and of low rank."""
+    if min(matrix.shape) < 4 * LOW_RANK:
+        return None
+    mixtures = matrix @ np.random.default_rng(0).normal(size=(matrix.shape[1], LOW_RANK))
+    basis, triangle = np.linalg.qr(mixtures)
+    sizes = np.abs(triangle.diagonal())
+    if (rank := np.count_nonzero(sizes > 1e-13 * sizes[0])) == LOW_RANK:
+        return None
+    return basis[:, :rank], basis[:, :rank].T @ matrix

@@ -18,7 +18,7 @@ from shofar.svm.restrictions import MergedRows, Restriction
 SMALL = 200
 FIRST_DIRECTIONS = {"l1": 64, "l2": 96}
 # Rounds are solved roughly until one calls for few changes.
-ROUGH_ACCURACY = 1e-4
+ROUGH_ACCURACY, ROUGH_LINEAR_ACCURACY = 1e-4, 1e-3
 FEW_CHANGES = 16
 # After these rounds no row or column is let go, so that the search cannot cycle.
 LAST_ROW_DROP = 4
@@ -41,13 +41,14 @@ class _Search:
 
     def __init__(self, instance: Instance, start: np.ndarray) -> None:
         self.instance, self.program = instance, instance.program
+        self.rough = ROUGH_LINEAR_ACCURACY if self.program.linear else ROUGH_ACCURACY
         self.indices = np.arange(len(instance.labels))
         self._take_whole()
         self.inside = np.zeros_like(self.apart)
         self.rounds, self.best, self.ridge = 0, np.inf, 0.0
         if len(self.indices) > SMALL:
             spread = np.linspace(0, self.indices[-1], FIRST_DIRECTIONS[self.program.norm])
-            self.whole, self.tolerance, self.columns = False, ROUGH_ACCURACY, spread.astype(int)
+            self.whole, self.tolerance, self.columns = False, self.rough, spread.astype(int)
             if self.program.norm == "l1":
                 self.columns = np.union1d(self.columns, start)
 
@@ -97,7 +98,7 @@ class _Search:
             ridge = program.shift + program.radius * self.alpha.sum() / max(size, 1e-12)
             drifting, self.ridge = abs(ridge - self.ridge) > 1e-6 * ridge, ridge
         settled = self.tolerance == FULL_ACCURACY and not (changes or drifting)
-        self.tolerance = FULL_ACCURACY if changes <= FEW_CHANGES else ROUGH_ACCURACY
+        self.tolerance = FULL_ACCURACY if changes <= FEW_CHANGES else self.rough
         if self.ridge and self.rounds > 1 and self.apart.mean() > CROWDED_SHARE:
             self._take_whole()
         return not settled

@@ -1,6 +1,6 @@
 """Training: solve a program, certify the answer by its duality gap, and prune it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,8 +80,12 @@ def solve_sweep(
     labels: np.ndarray,
     weights: np.ndarray | None = None,
     solver: str = "auto",
+    *,
+    hint: Sequence[int] | np.ndarray = (),
 ) -> list[Solution]:
     """`solve` for each program. They share work, most of all if neighbours are alike.
+
+    A `hint` of the rows that an L1 program is likely to keep saves time, and changes no answer.
 
     >>> fits = solve_sweep([Program(0.5), Program(10)], np.eye(2), np.array([1, -1]))
     >>> [fit.model.beta.round(6) for fit in fits]
@@ -96,7 +100,7 @@ def solve_sweep(
     if len(used) < len(labels):
         kernel = kernel[np.ix_(used, used)]
     training_set = TrainingSet(np.ascontiguousarray(kernel), labels[used], weights[used])
-    solutions, start = [], used[:0]
+    solutions, start = [], np.flatnonzero(np.isin(used, hint))
     for program in programs:
         instance, shift = training_set.pose(program)
         beta, objective, bound = _certified_optimum(instance, solver, start)
