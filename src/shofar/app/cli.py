@@ -1,6 +1,8 @@
 """The `shofar` command: its arguments and its errors. Each subcommand is imported when it runs."""
 
 import argparse
+import atexit
+import gc
 import io
 import math
 import os
@@ -30,6 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    # Collecting the imported libraries' objects at exit would take most of a second.
+    atexit.register(gc.freeze)
     try:
         return _run(options, rest)
     except KeyboardInterrupt:

@@ -296,9 +296,11 @@ def _write(table: pd.DataFrame, floats: str = "%.7g") -> None:
         if dtype.kind not in "biuf":
             codes, texts = pd.factorize(table.iloc[:, place])
             table.isetitem(place, np.array([*map(inert, map(str, texts)), ""], object)[codes])
-    table.to_csv(
-        sys.stdout, index=False, lineterminator="\n", float_format=floats, chunksize=_ROWS_AT_ONCE
-    )
+    # In large pieces, since a terminal or an unbuffered stream would take a call for each row.
+    for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+        rows = table.iloc[first : first + _ROWS_AT_ONCE]
+        options = {"index": False, "lineterminator": "\n", "float_format": floats}
+        sys.stdout.write(rows.to_csv(header=not first, **options))
     sys.stdout.flush()
 
 

@@ -1,5 +1,7 @@
 """Independent computations on all cores, with the same results on any number of them."""
 
+import atexit
+import gc
 import os
 import threading
 import time
@@ -58,4 +60,5 @@ def _follow(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    atexit.register(gc.freeze)  # for a quick exit, which the parent waits for
     threading.Thread(target=watch, daemon=True).start()
