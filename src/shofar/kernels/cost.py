@@ -70,9 +70,8 @@ class Prices:
 
     def describe(self, cost: Cost) -> str:
         """`cost` in words, with its price if it has one."""
-        return (
-            f"{cost}, {price:,.2f} {self.unit}".rstrip() if (price := self.of(cost)) else str(cost)
-        )
+        price = self.of(cost)
+        return f"{cost}, for {price:,.2f} {self.unit}".rstrip() if price else str(cost)
 
     def overheads(self, limits: Limits) -> tuple[float, float]:
         """The price of one more circuit and of one more job, each as a number of shots."""
@@ -88,8 +87,8 @@ class DryRun:
     largest circuit's depth and two-qubit gates on the device.
 
     >>> print(DryRun(Cost(900, 9, 2), Cost(5000, 12, 4), None, Prices(0.01, unit="USD")))
-    expected: 900 shots, 9 circuits, 2 submissions, 9.00 USD
-    at worst: 5,000 shots, 12 circuits, 4 submissions, 50.00 USD
+    expected: 900 shots, 9 circuits, 2 submissions, for 9.00 USD
+    at worst: 5,000 shots, 12 circuits, 4 submissions, for 50.00 USD
     """
 
     expected: Cost | None
