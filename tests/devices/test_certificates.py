@@ -58,12 +58,12 @@ def test_a_model_of_the_simulator_gets_no_wrong_certificate_on_a_biased_device()
     assert wrong_certificates(table, model, NEW[:40]) == 0
 
 
-@pytest.mark.parametrize("flips", [0.2, (0, 0.2)], ids=["any bit", "ones alone"])
-def test_a_model_of_one_device_gets_no_wrong_certificate_on_a_noisier_one(flips):
+@pytest.mark.parametrize(("flips", "wrong"), [(0.2, 5), ((0, 0.2), 2)], ids=["any", "ones alone"])
+def test_a_model_of_one_device_gets_no_wrong_certificate_on_a_noisier_one(flips, wrong):
     model = trained(QuickDevice())
     with pytest.warns(CertificateWarning, match="since training"):
         table = moved(model, QuickDevice(flips=flips)).measure(NEW[:40])
-    assert (table["label"] != moved(model, None).predict(NEW[:40])).sum() > 2
+    assert (table["label"] != moved(model, None).predict(NEW[:40])).sum() > wrong
     assert wrong_certificates(table, model, NEW[:40]) == 0
 
 

@@ -63,7 +63,7 @@ def test_misleading_expectations_cost_shots_and_not_validity(guarantee):
 
 
 @pytest.mark.parametrize("guarantee", GUARANTEES)
-@pytest.mark.parametrize("max_shots", [1, 3, 7, 100, 10**5, 10**10])
+@pytest.mark.parametrize("max_shots", [1, 3, 7, 100, 10**5, 10**12])
 def test_every_shot_is_counted_and_the_cap_holds(guarantee, max_shots):
     chances = np.random.default_rng(0).random((200, 4))
     chances[:20] = 0.5
